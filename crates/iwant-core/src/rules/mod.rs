@@ -1,0 +1,1 @@
+//! Judging a listing against the rules of a Want.

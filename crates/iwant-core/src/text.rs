@@ -1,0 +1,90 @@
+//! Making a stranger's text safe for a model or a person to read.
+
+use url::Url;
+
+/// Longer links exist, but browsers and mail programs do not reliably follow them.
+const LINK_BYTES: usize = 2048;
+
+/// Characters that show nothing or turn the direction of writing, and so can hide instructions.
+pub fn is_invisible(character: char) -> bool {
+    matches!(character,
+        '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}'
+        | '\u{180B}'..='\u{180F}' | '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}'
+        | '\u{2060}'..='\u{206F}' | '\u{3164}' | '\u{FE00}'..='\u{FE0F}' | '\u{FEFF}' | '\u{FFA0}'
+        | '\u{FFF0}'..='\u{FFFB}' | '\u{1BCA0}'..='\u{1BCA3}' | '\u{1D173}'..='\u{1D17A}'
+        | '\u{E0000}'..='\u{E0FFF}'
+    ) || (character.is_control() && !character.is_whitespace())
+}
+
+/// Visible text on one line, with single spaces, cut to `limit` characters.
+pub fn clean_line(text: &str, limit: usize) -> String {
+    clean(text, limit, |_| ' ')
+}
+
+/// Like [`clean_line`], but white space that holds a line break becomes one line break.
+pub fn clean_paragraphs(text: &str, limit: usize) -> String {
+    clean(text, limit, |space| if matches!(space, '\n' | '\r') { '\n' } else { ' ' })
+}
+
+fn clean(text: &str, limit: usize, separator: impl Fn(char) -> char) -> String {
+    let mut cleaned = String::with_capacity(text.len().min(limit));
+    let (mut length, mut pending) = (0, None);
+    for character in text.chars().filter(|&character| !is_invisible(character)) {
+        if character.is_whitespace() {
+            if length > 0 && pending != Some('\n') {
+                pending = Some(separator(character));
+            }
+            continue;
+        }
+        length += 1 + usize::from(pending.is_some());
+        if length > limit {
+            break;
+        }
+        cleaned.extend(pending.take());
+        cleaned.push(character);
+    }
+    cleaned
+}
+
+/// One line of about `limit` characters at most, cut between words and ending in `…` if cut.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    let mut line = clean_line(text, limit + 2);
+    let Some((end, _)) = line.char_indices().nth(limit) else { return line };
+    let word_end = line[..end].rfind(' ').filter(|&space| space > end / 2);
+    line.truncate(word_end.unwrap_or(end));
+    line.push('…');
+    line
+}
+
+/// The link in its normal form, if it is an absolute http(s) URL of a usable length.
+pub fn web_link(text: &str) -> Option<String> {
+    let url = Url::parse(text).ok()?;
+    let is_usable = matches!(url.scheme(), "http" | "https") && url.as_str().len() <= LINK_BYTES;
+    is_usable.then(|| url.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hidden_characters_are_stripped() {
+        assert_eq!(clean_line(" Dr\u{200B}ill\u{202E}\0 \u{E0041}\n\tkit ", 99), "Drill kit");
+        assert_eq!(clean_paragraphs("one \r\n\r\n two  three", 99), "one\ntwo three");
+    }
+
+    #[test]
+    fn text_is_cut_by_characters() {
+        assert_eq!(clean_line("žltý kôň", 6), "žltý k");
+        assert_eq!(clean_line("žltý kôň", 5), "žltý");
+        assert_eq!(excerpt("a cordless drill kit", 14), "a cordless…");
+        assert_eq!(excerpt("a cordless drill", 16), "a cordless drill");
+    }
+
+    #[test]
+    fn only_web_links_pass() {
+        assert_eq!(web_link(" HTTPS://Shop.example/a b").unwrap(), "https://shop.example/a%20b");
+        assert_eq!(web_link("javascript:alert(1)"), None);
+        assert_eq!(web_link("/relative"), None);
+    }
+}

@@ -1,0 +1,1 @@
+//! Standing Wants and the events that they deliver.

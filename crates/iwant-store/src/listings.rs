@@ -1,0 +1,121 @@
+//! The operator's catalogue, and the feed of its changes from which indexes are derived.
+
+use async_trait::async_trait;
+use iwant_core::{Listing, Timestamp};
+
+use crate::Result;
+
+/// A position in the change feed. Each real change draws the next one, in the order of commits;
+/// 0 is before the first.
+pub type Seq = u64;
+
+/// A listing under the name of its source.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SourcedListing {
+    /// The source's name.
+    pub source: String,
+    /// The listing.
+    pub listing: Listing,
+}
+
+/// The latest change to one listing. Earlier changes to it have left the feed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    /// Where the change stands in the feed.
+    pub seq: Seq,
+    /// The source's name.
+    pub source: String,
+    /// The listing's id in that source.
+    pub source_id: String,
+    /// The listing as it is now, or `None` for a tombstone.
+    pub listing: Option<Listing>,
+    /// When it changed.
+    pub changed_at: Timestamp,
+}
+
+/// Where the change feed stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FeedPosition {
+    /// Tells this store from any other, so that an index notices when it was built from another.
+    pub store_id: String,
+    /// The latest change.
+    pub head: Seq,
+    /// Tombstones up to here may be gone. A follower that is further behind must start over.
+    pub purged_through: Seq,
+}
+
+/// What a batch of listings did to the catalogue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Upserted {
+    /// Listings that were not there.
+    pub added: u64,
+    /// Listings that differed from what was there.
+    pub changed: u64,
+    /// Listings that were there already, and were not written.
+    pub unchanged: u64,
+}
+
+/// A source of the catalogue.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceSummary {
+    /// Its name.
+    pub name: String,
+    /// How many listings it has.
+    pub listings: u64,
+    /// When a batch of it last arrived, changed or not.
+    pub retrieved_at: Timestamp,
+}
+
+/// Reads the changes to a catalogue in order.
+#[async_trait]
+pub trait ChangeFeed: Send + Sync {
+    /// Where the feed stands. Followers poll it, so it must be cheap.
+    async fn position(&self) -> Result<FeedPosition>;
+
+    /// Up to `limit` changes later than `after`, in order.
+    async fn changes(&self, after: Seq, limit: usize) -> Result<Vec<Change>>;
+}
+
+/// Finds single listings. An embedder's own catalogue implements it in place of ours.
+#[async_trait]
+pub trait ListingLookup: Send + Sync {
+    /// A listing by its id.
+    async fn listing(&self, source: &str, source_id: &str) -> Result<Option<Listing>>;
+
+    /// A listing whose `url` is exactly this; of several, the first by source and id.
+    async fn listing_by_url(&self, url: &str) -> Result<Option<SourcedListing>>;
+}
+
+/// Keeps the catalogue.
+#[async_trait]
+pub trait ListingStore: ChangeFeed + ListingLookup {
+    /// Adds or replaces [cleaned](Listing::cleaned) listings. Of two with one id, the later wins.
+    async fn upsert_listings(
+        &self,
+        source: &str,
+        listings: &[Listing],
+        now: Timestamp,
+    ) -> Result<Upserted>;
+
+    /// Removes listings, leaving tombstones. Returns how many there were.
+    async fn delete_listings(
+        &self,
+        source: &str,
+        source_ids: &[String],
+        now: Timestamp,
+    ) -> Result<u64>;
+
+    /// Up to `limit` of a source's listings whose id comes after `after`, in the byte order of ids.
+    async fn listings(
+        &self,
+        source: &str,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<Listing>>;
+
+    /// Every source, by name. It does not scan the listings.
+    async fn sources(&self) -> Result<Vec<SourceSummary>>;
+
+    /// Removes a bounded batch of tombstones older than `before`. Returns how many went.
+    async fn purge_tombstones(&self, before: Timestamp) -> Result<u64>;
+}
