@@ -95,12 +95,13 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     retry_after: Option<Duration>,
+    cause: Option<String>,
 }
 
 impl Error {
     /// An error whose message names the cause and the fix.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None }
+        Self { kind, message: message.into(), retry_after: None, cause: None }
     }
 
     /// A wrong argument, named by its path.
@@ -113,9 +114,21 @@ impl Error {
         Self::new(ErrorKind::NotFound, message)
     }
 
-    /// A fault of ours. It carries no detail, so log the cause first.
-    pub fn internal() -> Self {
+    /// A fault of ours. The cause is for the log, and the caller never sees it.
+    pub fn internal(cause: impl Display) -> Self {
         Self::new(ErrorKind::Internal, "The server failed to handle the request. Try again.")
+            .with_cause(cause)
+    }
+
+    /// Something that we depend on is down. The cause is for the log alone.
+    pub fn unavailable(cause: impl Display) -> Self {
+        Self::new(ErrorKind::UpstreamUnavailable, "The service is unavailable. Try again shortly.")
+            .with_cause(cause)
+    }
+
+    fn with_cause(mut self, cause: impl Display) -> Self {
+        self.cause = Some(cause.to_string());
+        self
     }
 
     /// Says how long to wait before trying again.
@@ -133,6 +146,11 @@ impl Error {
     /// The cause and the fix, in words.
     pub fn message(&self) -> &str {
         &self.message
+    }
+
+    /// The most exact account there is, for the operator: the hidden cause, else the message.
+    pub fn detail(&self) -> &str {
+        self.cause.as_ref().unwrap_or(&self.message)
     }
 
     /// How long to wait before trying again, if the server said.
@@ -184,6 +202,7 @@ impl From<WireError> for Error {
             kind: by_type.or(by_code).unwrap_or(by_advice),
             message,
             retry_after: data.retry_after_ms.map(Duration::from_millis),
+            cause: None,
         }
     }
 }
