@@ -1,0 +1,60 @@
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use iwant_core::{Listing, Timestamp};
+
+use crate::{Error, ReadOptions, Report, Result, read};
+
+/// The bytes of a product feed, in any known [format](crate::Format), gzipped or zipped too.
+pub struct Feed(pub(crate) Box<dyn Read + Send>);
+
+impl Feed {
+    /// A feed in a file.
+    ///
+    /// # Errors
+    ///
+    /// When the file cannot be opened.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let file =
+            if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
+        file.map(Self::from_reader).map_err(|error| {
+            let message = format!("cannot open {}: {error}", path.display());
+            Error::Io(io::Error::new(error.kind(), message))
+        })
+    }
+
+    /// A feed in memory.
+    pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
+        Self::from_reader(io::Cursor::new(bytes))
+    }
+
+    /// A feed from a stream, which needs no buffering.
+    pub fn from_reader(reader: impl Read + Send + 'static) -> Self {
+        Self(Box::new(reader))
+    }
+
+    /// Hands over each [cleaned](Listing::cleaned) listing, with the price in force at `now`.
+    /// It blocks, so keep it off async threads.
+    ///
+    /// # Errors
+    ///
+    /// When the feed fails before its first row. A later failure is in [`Report::errors`].
+    pub fn read(
+        self,
+        options: &ReadOptions,
+        now: Timestamp,
+        mut each: impl FnMut(Listing) -> ControlFlow<()>,
+    ) -> Result<Report> {
+        read::read(self, options, now, &mut each).map(|reading| reading.report)
+    }
+}
+
+impl fmt::Debug for Feed {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Feed").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,137 @@
+//! Where every reader puts what it finds.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::ops::ControlFlow;
+
+use iwant_core::text::excerpt;
+use iwant_core::{Listing, Timestamp};
+
+use crate::{Error, ReadOptions, Report, Result, SkipReason, SkippedRow};
+
+/// A place in a feed, as a person would look for it.
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Position {
+    Line(u64),
+    Row(u64),
+    Item(u64),
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Line(number) => write!(out, "line {number}"),
+            Self::Row(number) => write!(out, "row {number}"),
+            Self::Item(number) => write!(out, "item {number}"),
+        }
+    }
+}
+
+/// Why one record gives no listing.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Skip {
+    pub reason: SkipReason,
+    pub message: String,
+    pub id: Option<String>,
+}
+
+impl Skip {
+    pub(crate) fn new(reason: SkipReason, message: impl fmt::Display) -> Self {
+        Self { reason, message: message.to_string(), id: None }
+    }
+
+    pub(crate) fn with_id(self, id: Option<&str>) -> Self {
+        Self { id: id.map(|id| id.trim().to_owned()), ..self }
+    }
+}
+
+/// What is known once a feed has been read.
+#[derive(Default)]
+pub(crate) struct Reading {
+    pub report: Report,
+    /// Whether the feed was read to its proper end.
+    pub is_whole: bool,
+    /// Malformed rows whose id could not be told.
+    pub nameless_rows: u64,
+    /// Ids are held as keyed hashes, so that a million of them take a few megabytes.
+    hasher: RandomState,
+    listed: HashSet<u64>,
+    badly_described: HashSet<u64>,
+}
+
+impl Reading {
+    /// Whether the feed still offers the listing, even if in a row that could not be used.
+    pub(crate) fn has(&self, id: &str) -> bool {
+        let id = self.hasher.hash_one(id);
+        self.listed.contains(&id) || self.badly_described.contains(&id)
+    }
+}
+
+pub(crate) struct Sink<'a> {
+    pub options: &'a ReadOptions,
+    pub now: Timestamp,
+    pub reading: Reading,
+    pub each: &'a mut dyn FnMut(Listing) -> ControlFlow<()>,
+}
+
+impl Sink<'_> {
+    /// Takes the outcome of one record. Fails when whoever asked has stopped listening.
+    pub(crate) fn take(&mut self, at: Position, outcome: Result<Listing, Skip>) -> Result<()> {
+        match outcome.and_then(|listing| self.finish(listing)) {
+            Ok(listing) => {
+                self.reading.report.listings += 1;
+                if (self.each)(listing).is_break() {
+                    return Err(Error::Unreadable(format!("reading was stopped at {at}")));
+                }
+            }
+            Err(skip) => self.skip(at, skip),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn skip(&mut self, at: Position, Skip { reason, message, id }: Skip) {
+        let reading = &mut self.reading;
+        match &id {
+            Some(id) if !reason.withdraws_listing() => {
+                reading.badly_described.insert(reading.hasher.hash_one(id));
+            }
+            None if reason == SkipReason::Malformed => reading.nameless_rows += 1,
+            _ => {}
+        }
+        reading.report.skip(reason, || SkippedRow {
+            at: at.to_string(),
+            id: id.map(|id| excerpt(&id, 60)),
+            message: excerpt(&message, 300),
+        });
+    }
+
+    fn finish(&mut self, mut listing: Listing) -> Result<Listing, Skip> {
+        if let Some(base) = &self.options.base_url {
+            let links = listing.url.iter_mut().chain(&mut listing.direct_url);
+            for link in links.chain(&mut listing.images).filter(|link| !link.trim().is_empty()) {
+                if let Ok(full) = base.join(link) {
+                    *link = full.into();
+                }
+            }
+        }
+        if let Some(sale) = &listing.sale {
+            listing.price_cents = sale.price_at(self.now);
+        }
+        if listing.seller.is_none() {
+            listing.seller.clone_from(&self.options.seller);
+        }
+        let id = listing.source_id.clone();
+        let refuse = |reason, message: &str| Skip::new(reason, message).with_id(Some(&id));
+        let mut listing =
+            listing.cleaned().map_err(|error| refuse(SkipReason::InvalidValue, error.message()))?;
+        if let Some(template) = &self.options.link_template {
+            template.apply(&mut listing);
+        }
+        // Were the later to win, the two would overwrite each other on every import.
+        if !self.reading.listed.insert(self.reading.hasher.hash_one(&listing.source_id)) {
+            return Err(refuse(SkipReason::DuplicateId, "an earlier row has this id, and is kept"));
+        }
+        Ok(listing)
+    }
+}

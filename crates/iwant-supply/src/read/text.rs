@@ -1,0 +1,139 @@
+//! Bytes become UTF-8, and no record may run on for ever.
+
+use std::cell::Cell;
+use std::io::{self, BufReader, Read};
+use std::sync::LazyLock;
+
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use iwant_core::limits::RECORD_BYTES;
+use regex::bytes::Regex;
+
+use super::unpack::look_ahead;
+use crate::{Error, Result};
+
+pub(super) const BUFFER_BYTES: usize = 64 * 1024;
+
+/// A feed as text.
+pub(super) struct Text<'a> {
+    /// Its beginning, to recognise it by, without leading white space.
+    pub head: String,
+    /// All of it.
+    pub input: BufReader<Box<dyn Read + 'a>>,
+    pub gauge: &'a Gauge,
+}
+
+/// Lets a reader see into, and set limits on, the stream that it has handed to a parser.
+#[derive(Default)]
+pub(super) struct Gauge {
+    allowance: Cell<usize>,
+    last_byte: Cell<u8>,
+    pub replaced: Cell<u64>,
+}
+
+impl Gauge {
+    /// Marks the end of a record, so that the next may be as long as the limit.
+    pub(super) fn next_record(&self) {
+        self.allow(RECORD_BYTES);
+    }
+
+    pub(super) fn allow(&self, bytes: usize) {
+        self.allowance.set(bytes + BUFFER_BYTES);
+    }
+
+    pub(super) fn ends_with_line_break(&self) -> bool {
+        matches!(self.last_byte.get(), b'\n' | b'\r')
+    }
+}
+
+pub(super) fn encoding_named(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        Error::Invalid(format!(
+            "{label:?} is not a known encoding; give --encoding one such as utf-8, utf-16le or \
+             windows-1252"
+        ))
+    })
+}
+
+impl<'a> Text<'a> {
+    /// Decodes by the byte-order mark, else the given or declared encoding, else as UTF-8.
+    pub(super) fn new(
+        bytes: &'a mut dyn Read,
+        label: Option<&str>,
+        gauge: &'a Gauge,
+    ) -> Result<Self> {
+        let bytes = look_ahead(bytes, 256)?;
+        let encoding = match label {
+            Some(label) => encoding_named(label)?,
+            None => declared_encoding(bytes.get_ref().0.get_ref()).unwrap_or(UTF_8),
+        };
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(Some(encoding)).bom_override(true).strip_bom(true);
+        let mut decoded = decoder.build_with_buffer(bytes, vec![0; BUFFER_BYTES])?;
+
+        // A feed that breaks within its head still gives the rows before the break.
+        let mut head = Vec::new();
+        let outcome = decoded.by_ref().take(RECORD_BYTES as u64).read_to_end(&mut head);
+        let failure = match outcome {
+            Err(error) if head.is_empty() => return Err(error.into()),
+            outcome => outcome.err(),
+        };
+        let start = String::from_utf8_lossy(&head);
+        let start = start.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{FEFF}');
+        let start = start.to_owned();
+        let input = io::Cursor::new(head).chain(FailOnce(failure)).chain(decoded);
+        gauge.next_record();
+        let input: Box<dyn Read> = Box::new(Gauged { input, gauge, matched: 0 });
+        Ok(Self { head: start, input: BufReader::with_capacity(BUFFER_BYTES, input), gauge })
+    }
+}
+
+fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
+    static DECLARATION: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"(?i-u)^\s*<\?xml[^>]*encoding\s*=\s*["']([\w-]+)"#).ok());
+    let label = DECLARATION.as_ref()?.captures(head)?.get(1)?;
+    // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+    Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
+}
+
+struct FailOnce(Option<io::Error>);
+
+impl Read for FailOnce {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
+    }
+}
+
+struct Gauged<'a, R> {
+    input: R,
+    gauge: &'a Gauge,
+    /// How much of a replacement character the last read ended with.
+    matched: usize,
+}
+
+impl<R: Read> Read for Gauged<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        const REPLACEMENT: &[u8] = "\u{FFFD}".as_bytes();
+        let most = buffer.len().min(BUFFER_BYTES);
+        let length = self.input.read(&mut buffer[..most])?;
+        let Some(allowance) = self.gauge.allowance.get().checked_sub(length) else {
+            return Err(io::Error::other(Error::Unreadable(format!(
+                "a record is over the limit of {} MiB; look for a quote or tag that is never closed",
+                RECORD_BYTES >> 20
+            ))));
+        };
+        self.gauge.allowance.set(allowance);
+        let bytes = &buffer[..length];
+        if self.matched > 0 || bytes.contains(&REPLACEMENT[0]) {
+            for &byte in bytes {
+                self.matched = if byte == REPLACEMENT[self.matched] { self.matched + 1 } else { 0 };
+                if self.matched == REPLACEMENT.len() {
+                    self.gauge.replaced.update(|count| count + 1);
+                    self.matched = 0;
+                }
+            }
+        }
+        bytes.last().inspect(|&&last| self.gauge.last_byte.set(last));
+        Ok(length)
+    }
+}
