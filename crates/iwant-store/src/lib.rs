@@ -3,7 +3,11 @@
 //! Each method is one atomic use case, so no transaction type is public. Time, ids and hashes are
 //! passed in; a store has no clock, randomness or secrets of its own.
 
+#[cfg(feature = "contract")]
+pub mod contract;
 mod error;
+pub mod feeds;
+pub mod interests;
 pub mod keys;
 pub mod listings;
 pub mod meta;

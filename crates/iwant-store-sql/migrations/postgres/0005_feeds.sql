@@ -1,0 +1,1 @@
+-- Feeds, and what became of their imports.

@@ -1,0 +1,287 @@
+//! The catalogue. A listing's row is also its entry in the change feed.
+
+use std::collections::{HashMap, HashSet};
+
+use async_trait::async_trait;
+use iwant_core::{Listing, Timestamp};
+use iwant_store::Result;
+use iwant_store::listings::{
+    Change, ChangeFeed, FeedPosition, ListingLookup, ListingStore, Seq, SourceSummary,
+    SourcedListing, Upserted,
+};
+
+use crate::SqlStore;
+use crate::db::{Json, PURGE_ROWS, Target, Transaction, digest, failed, query};
+
+/// A listing on its way in.
+struct Incoming<'a> {
+    listing: &'a Listing,
+    body: String,
+    hash: i64,
+    sale_changes_at: Option<Timestamp>,
+}
+
+/// The last listing of each id, in the order given.
+async fn incoming(listings: &[Listing], now: Timestamp) -> Result<Vec<Incoming<'_>>> {
+    let (mut seen, mut batch) = (HashSet::with_capacity(listings.len()), Vec::new());
+    for listing in listings.iter().rev() {
+        if seen.insert(&listing.source_id) {
+            let body = serde_json::to_string(listing).map_err(failed)?;
+            let sale_changes_at = listing.sale.as_ref().and_then(|sale| sale.next_change(now));
+            batch.push(Incoming { listing, hash: digest(body.as_bytes()), body, sale_changes_at });
+        }
+        tokio::task::coop::consume_budget().await;
+    }
+    batch.reverse();
+    Ok(batch)
+}
+
+/// How a batch differs from what is stored.
+#[derive(Default)]
+struct Difference<'a> {
+    counts: Upserted,
+    changed: Vec<&'a Incoming<'a>>,
+    /// Unchanged, but a sale of theirs has started or ended at the same price.
+    rescheduled: Vec<&'a Incoming<'a>>,
+}
+
+async fn compare<'a>(
+    source: &str,
+    batch: &'a [Incoming<'a>],
+    target: Target<'_>,
+) -> Result<Difference<'a>> {
+    let stored = query(
+        "SELECT source_id, hash, sale_changes_at FROM iwant_listings
+         WHERE source = $1 AND source_id {in_rows} AND hash IS NOT NULL",
+        (source,),
+    )
+    .rows(batch.iter().map(|new| (&new.listing.source_id,)));
+    let stored: Vec<(String, i64, Option<Timestamp>)> = stored.all(target).await?;
+    let stored: HashMap<_, _> = stored.iter().map(|(id, hash, at)| (id, (*hash, *at))).collect();
+
+    let mut difference = Difference::default();
+    for new in batch {
+        match stored.get(&new.listing.source_id) {
+            Some(&(hash, sale_changes_at)) if hash == new.hash => {
+                difference.counts.unchanged += 1;
+                if sale_changes_at != new.sale_changes_at {
+                    difference.rescheduled.push(new);
+                }
+                continue;
+            }
+            Some(_) => difference.counts.changed += 1,
+            None => difference.counts.added += 1,
+        }
+        difference.changed.push(new);
+    }
+    Ok(difference)
+}
+
+/// The head of the feed, locked until the commit. A plain sequence would let a transaction
+/// commit late with a lower number, which a follower has already passed.
+pub(crate) async fn lock_head(tx: &mut Transaction) -> Result<Seq> {
+    query("SELECT head FROM iwant_feed {postgres: FOR UPDATE}", ())
+        .one(tx)
+        .await
+        .map(|(head,)| head)
+}
+
+async fn advance_head(tx: &mut Transaction, changes: u64) -> Result<()> {
+    query("UPDATE iwant_feed SET head = head + $1", (changes,)).execute(tx).await.map(drop)
+}
+
+/// Writes listings that differ from what is stored, at the positions after `head`.
+async fn write(
+    tx: &mut Transaction,
+    source: &str,
+    changed: &[&Incoming<'_>],
+    head: Seq,
+    now: Timestamp,
+) -> Result<()> {
+    let upsert = query(
+        "WITH new (seq, source_id, hash, url_hash, sale_changes_at, price, sold_out, body) AS ({rows})
+         INSERT INTO iwant_listings AS old
+             (seq, source, source_id, hash, url_hash, sale_changes_at, price, sold_out,
+              added_seq, cheaper_seq, restocked_seq, changed_at, body)
+         SELECT seq, $1, source_id, hash, url_hash, sale_changes_at, price, sold_out,
+                seq, 0, 0, $2, body
+         FROM new WHERE true
+         ON CONFLICT (source, source_id) DO UPDATE SET
+             seq = excluded.seq, hash = excluded.hash, url_hash = excluded.url_hash,
+             sale_changes_at = excluded.sale_changes_at, price = excluded.price,
+             sold_out = excluded.sold_out, changed_at = excluded.changed_at, body = excluded.body,
+             added_seq = CASE WHEN old.hash IS NULL THEN excluded.seq ELSE old.added_seq END,
+             cheaper_seq =
+                 CASE WHEN excluded.price < old.price THEN excluded.seq ELSE old.cheaper_seq END,
+             restocked_seq =
+                 CASE WHEN excluded.sold_out < old.sold_out THEN excluded.seq ELSE old.restocked_seq END",
+        (source, now),
+    )
+    .rows(changed.iter().zip(head + 1..).map(|(new, seq)| {
+        let Listing { source_id, url, price_cents, in_stock, .. } = new.listing;
+        let url_hash = url.as_ref().map(|url| digest(url.as_bytes()));
+        let sold_out = *in_stock == Some(false);
+        (seq, source_id, new.hash, url_hash, new.sale_changes_at, price_cents, sold_out, &new.body)
+    }));
+    if upsert.execute(&mut *tx).await? > 0 {
+        advance_head(tx, changed.len() as u64).await?;
+    }
+    Ok(())
+}
+
+#[async_trait]
+impl ChangeFeed for SqlStore {
+    async fn position(&self) -> Result<FeedPosition> {
+        let row = query("SELECT store_id, head, purged_through FROM iwant_feed", ());
+        let (store_id, head, purged_through) = row.one(&self.db).await?;
+        Ok(FeedPosition { store_id, head, purged_through })
+    }
+
+    async fn changes(&self, after: Seq, limit: usize) -> Result<Vec<Change>> {
+        let rows = query(
+            "SELECT seq, source, source_id, body, changed_at FROM iwant_listings
+             WHERE seq > $1 ORDER BY seq LIMIT $2",
+            (after, limit),
+        );
+        let change = |(seq, source, source_id, body, changed_at): (_, _, _, Option<_>, _)| {
+            let listing = body.map(|Json(listing)| listing);
+            Change { seq, source, source_id, listing, changed_at }
+        };
+        Ok(rows.all(&self.db).await?.into_iter().map(change).collect())
+    }
+}
+
+#[async_trait]
+impl ListingLookup for SqlStore {
+    async fn listing(&self, source: &str, source_id: &str) -> Result<Option<Listing>> {
+        let row = query(
+            "SELECT body FROM iwant_listings WHERE source = $1 AND source_id = $2 AND hash IS NOT NULL",
+            (source, source_id),
+        );
+        Ok(row.optional(&self.db).await?.map(|(Json(listing),)| listing))
+    }
+
+    async fn listing_by_url(&self, url: &str) -> Result<Option<SourcedListing>> {
+        // The concatenation keeps a planner from walking the whole catalogue in that order.
+        let row = query(
+            "SELECT source, body FROM iwant_listings WHERE url_hash = $1
+             ORDER BY source || '', source_id LIMIT 1",
+            (digest(url.as_bytes()),),
+        );
+        let found = row.optional(&self.db).await?;
+        let found = found.map(|(source, Json(listing))| SourcedListing { source, listing });
+        Ok(found.filter(|found| found.listing.url.as_deref() == Some(url)))
+    }
+}
+
+#[async_trait]
+impl ListingStore for SqlStore {
+    async fn upsert_listings(
+        &self,
+        source: &str,
+        listings: &[Listing],
+        now: Timestamp,
+    ) -> Result<Upserted> {
+        // Comparing takes no lock, and is repeated only if another writer came between.
+        let batch = incoming(listings, now).await?;
+        let compared_at = self.position().await?.head;
+        let mut difference = compare(source, &batch, (&self.db).into()).await?;
+        let mut tx = self.db.begin().await?;
+        let head = lock_head(&mut tx).await?;
+        if head != compared_at {
+            difference = compare(source, &batch, (&mut tx).into()).await?;
+        }
+
+        write(&mut tx, source, &difference.changed, head, now).await?;
+        let reschedule = query(
+            "WITH new (source_id, at) AS ({rows})
+             UPDATE iwant_listings SET sale_changes_at = new.at FROM new
+             WHERE source = $1 AND iwant_listings.source_id = new.source_id",
+            (source,),
+        )
+        .rows(
+            difference.rescheduled.iter().map(|new| (&new.listing.source_id, new.sale_changes_at)),
+        );
+        reschedule.execute(&mut tx).await?;
+        let count = query(
+            "INSERT INTO iwant_sources AS old (name, listings, retrieved_at) VALUES ($1, $2, $3)
+             ON CONFLICT (name) DO UPDATE SET listings = old.listings + $2, retrieved_at = $3
+             WHERE $2 > 0 OR old.retrieved_at <> $3",
+            (source, difference.counts.added, now),
+        );
+        count.execute(&mut tx).await?;
+        tx.commit().await.map(|()| difference.counts)
+    }
+
+    async fn delete_listings(
+        &self,
+        source: &str,
+        source_ids: &[String],
+        now: Timestamp,
+    ) -> Result<u64> {
+        let mut tx = self.db.begin().await?;
+        let head = lock_head(&mut tx).await?;
+        let present = query(
+            "SELECT seq FROM iwant_listings
+             WHERE source = $1 AND source_id {in_rows} AND hash IS NOT NULL",
+            (source,),
+        )
+        .rows(source_ids.iter().map(|id| (id,)));
+        let mut present: Vec<(Seq,)> = present.all(&mut tx).await?;
+        present.sort_unstable();
+        present.dedup();
+        let bury = query(
+            "WITH gone (old_seq, new_seq) AS ({rows})
+             UPDATE iwant_listings SET seq = new_seq, changed_at = $1,
+                 body = NULL, hash = NULL, url_hash = NULL, sale_changes_at = NULL
+             FROM gone WHERE seq = old_seq",
+            (now,),
+        )
+        .rows(present.iter().zip(head + 1..).map(|((old_seq,), new_seq)| (old_seq, new_seq)));
+        let deleted = bury.execute(&mut tx).await?;
+        advance_head(&mut tx, deleted).await?;
+        let count = "UPDATE iwant_sources SET listings = listings - $2 WHERE name = $1";
+        query(count, (source, deleted)).execute(&mut tx).await?;
+        tx.commit().await.map(|()| deleted)
+    }
+
+    async fn listings(
+        &self,
+        source: &str,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<Listing>> {
+        let rows = query(
+            "SELECT body FROM iwant_listings
+             WHERE source = $1 AND source_id > $2 AND hash IS NOT NULL ORDER BY source_id LIMIT $3",
+            (source, after.unwrap_or_default(), limit),
+        );
+        Ok(rows.all(&self.db).await?.into_iter().map(|(Json(listing),)| listing).collect())
+    }
+
+    async fn sources(&self) -> Result<Vec<SourceSummary>> {
+        let rows =
+            query("SELECT name, listings, retrieved_at FROM iwant_sources ORDER BY name", ());
+        let source =
+            |(name, listings, retrieved_at)| SourceSummary { name, listings, retrieved_at };
+        Ok(rows.all(&self.db).await?.into_iter().map(source).collect())
+    }
+
+    async fn purge_tombstones(&self, before: Timestamp) -> Result<u64> {
+        let mut tx = self.db.begin().await?;
+        lock_head(&mut tx).await?;
+        let purge = query(
+            "DELETE FROM iwant_listings WHERE seq IN
+                 (SELECT seq FROM iwant_listings WHERE hash IS NULL AND changed_at < $1 LIMIT $2)
+             RETURNING seq",
+            (before, PURGE_ROWS),
+        );
+        let purged: Vec<(Seq,)> = purge.all(&mut tx).await?;
+        if let Some(&latest) = purged.iter().max() {
+            let mark = "UPDATE iwant_feed SET purged_through = $1 WHERE purged_through < $1";
+            query(mark, latest).execute(&mut tx).await?;
+            tx.commit().await?;
+        }
+        Ok(purged.len() as u64)
+    }
+}

@@ -1,0 +1,50 @@
+//! Brings the tables up to date. A released migration never changes; add another.
+
+use iwant_store::Result;
+
+use crate::db::{Database, Script, failed, query};
+
+macro_rules! migrations {
+    ($($name:literal),+ $(,)?) => {
+        &[$(($name, Script {
+            #[cfg(feature = "postgres")]
+            postgres: include_str!(concat!("../migrations/postgres/", $name, ".sql")),
+            #[cfg(feature = "sqlite")]
+            sqlite: include_str!(concat!("../migrations/sqlite/", $name, ".sql")),
+        })),+]
+    };
+}
+
+const MIGRATIONS: &[(&str, Script)] = migrations![
+    "0001_meta",
+    "0002_keys",
+    "0003_listings",
+    "0004_wants",
+    "0005_feeds",
+    "0006_interests",
+];
+
+/// Applies what is missing in one transaction, so processes that start together take turns.
+pub(crate) async fn run(db: &Database) -> Result<()> {
+    let mut tx = db.begin().await?;
+    tx.lock("migrations").await?;
+    let create = "CREATE TABLE IF NOT EXISTS iwant_migrations (name TEXT PRIMARY KEY)";
+    query(create, ()).execute(&mut tx).await?;
+    let applied: Vec<(String,)> =
+        query("SELECT name FROM iwant_migrations", ()).all(&mut tx).await?;
+    let is_known = |name: &str| MIGRATIONS.iter().any(|(known, _)| *known == name);
+    if let Some((name,)) = applied.iter().find(|(name,)| !is_known(name)) {
+        return Err(failed(format!(
+            "a newer release has changed this database (migration {name}); upgrade iwant"
+        )));
+    }
+    for (name, script) in MIGRATIONS {
+        if applied.iter().all(|(applied,)| applied != name) {
+            tx.run_script(script).await?;
+            query("INSERT INTO iwant_migrations (name) VALUES ($1)", (name,))
+                .execute(&mut tx)
+                .await?;
+        }
+    }
+    tx.commit().await
+}

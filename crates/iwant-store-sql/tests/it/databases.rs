@@ -1,0 +1,53 @@
+//! Empty databases for tests: a file each on SQLite, a schema each on PostgreSQL.
+
+use std::sync::Mutex;
+
+use iwant_store_sql::SqlStore;
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tempfile::TempDir;
+
+pub(crate) enum Databases {
+    Sqlite(TempDir),
+    Postgres { url: String, schemas: Mutex<Vec<String>> },
+}
+
+impl Databases {
+    pub(crate) fn sqlite() -> Self {
+        Self::Sqlite(TempDir::new().unwrap())
+    }
+
+    pub(crate) fn postgres() -> Self {
+        let url = std::env::var("IWANT_TEST_POSTGRES_URL").expect("IWANT_TEST_POSTGRES_URL");
+        Self::Postgres { url, schemas: Mutex::default() }
+    }
+
+    pub(crate) async fn fresh(&self) -> SqlStore {
+        SqlStore::connect(&self.fresh_url().await).await.unwrap()
+    }
+
+    pub(crate) async fn fresh_url(&self) -> String {
+        let name = format!("test_{:016x}", fastrand::u64(..));
+        match self {
+            Self::Sqlite(folder) => format!("sqlite:{}", folder.path().join(name).display()),
+            Self::Postgres { url, schemas } => {
+                administer(url, format!("CREATE SCHEMA {name}")).await;
+                schemas.lock().unwrap().push(name.clone());
+                let separator = if url.contains('?') { '&' } else { '?' };
+                format!("{url}{separator}application_name={name}&options=-csearch_path%3D{name}")
+            }
+        }
+    }
+
+    pub(crate) async fn remove(self) {
+        if let Self::Postgres { url, schemas } = self {
+            for schema in schemas.into_inner().unwrap() {
+                administer(&url, format!("DROP SCHEMA {schema} CASCADE")).await;
+            }
+        }
+    }
+}
+
+async fn administer(url: &str, statement: String) {
+    let mut connection = PgConnection::connect(url).await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await.unwrap();
+}

@@ -1,0 +1,39 @@
+//! The contract suite on both databases, and what only a SQL store promises.
+
+#![allow(clippy::unwrap_used)]
+
+/// Runs an `async fn(fresh: impl AsyncFn() -> SqlStore)` as two tests, one for each database.
+macro_rules! on_both_databases {
+    ($name:ident, $suite:path) => {
+        mod $name {
+            #[allow(unused_imports)]
+            use super::*;
+            use crate::databases::Databases;
+
+            #[tokio::test(flavor = "multi_thread")]
+            async fn sqlite() {
+                let databases = Databases::sqlite();
+                $suite(async || databases.fresh().await).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread")]
+            #[ignore = "needs IWANT_TEST_POSTGRES_URL"]
+            async fn postgres() {
+                let databases = Databases::postgres();
+                $suite(async || databases.fresh().await).await;
+                databases.remove().await;
+            }
+        }
+    };
+}
+
+mod databases;
+mod feeds;
+mod interests;
+
+use iwant_store::contract;
+
+on_both_databases!(keys, contract::keys::run);
+on_both_databases!(listings, contract::listings::run);
+on_both_databases!(meta, contract::meta::run);
+on_both_databases!(wants, contract::wants::run);

@@ -1,0 +1,1 @@
+//! The contract for sellers and interests.

@@ -1,0 +1,1 @@
+//! Sellers, interests and their mail.
