@@ -14,3 +14,12 @@ pub enum StoreError {
     #[error("the store failed: {0}")]
     Failed(Cause),
 }
+
+impl From<StoreError> for iwant_core::Error {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::Unavailable(_) => Self::unavailable(error),
+            StoreError::Failed(_) => Self::internal(error),
+        }
+    }
+}
