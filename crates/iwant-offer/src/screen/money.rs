@@ -1,0 +1,132 @@
+//! Amounts of money: a number beside a currency, or a bare one that is being offered.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::vocabulary::{is_spaced_letter, words};
+use super::{ends_clause, last_words, pattern};
+
+static NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"([0-9]{1,3}(?:[ .,'][0-9o]{3})+|[0-9][0-9o]*)(?:[.,][0-9]{1,2})?"));
+static SIGN_BEFORE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\p{Sc}💲💵💶💷💰] ?$"));
+static SIGN_AFTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ ?(us|r)?[\p{Sc}💲💵💶💷💰]"));
+/// The dash of "9000,-".
+static NO_CENTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[,.:]-($|[^ 0-9]| [^0-9])"));
+static EMISSION_CLASS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^ ?euro[ -]?([1-7]|vi?|iv)($|[^0-9a-z]|[a-e]($|[^a-z]))"));
+
+/// A number in digits or words, with any "k" or "thousand" after it taken in.
+struct Quantity<'a> {
+    before: &'a str,
+    after: &'a str,
+    /// A lower bound, which is all that the rules need.
+    size: u64,
+}
+
+impl<'a> Quantity<'a> {
+    fn new(before: &'a str, mut after: &'a str, mut size: u64) -> Self {
+        while let Some(rest) = words("multipliers").strip_from(after.trim_start()) {
+            after = rest.strip_prefix('.').filter(|rest| !ends_clause(rest)).unwrap_or(rest);
+            size = size.saturating_mul(1000);
+        }
+        Self { before, after, size }
+    }
+
+    fn is_year(&self) -> bool {
+        (1900..2100).contains(&self.size) && !self.size.is_multiple_of(50)
+    }
+
+    fn follows_a_currency(&self) -> bool {
+        let lead = last_words(self.before, 1);
+        // Up to 7, "Euro" is a class of emissions.
+        SIGN_BEFORE.is_match(self.before)
+            || (self.size > 7 && !self.is_year() && words("currencies that lead").ends(lead))
+    }
+
+    fn precedes_a_currency(&self) -> bool {
+        let next = self.after.trim_start_matches([' ', '-']);
+        let next = words("of").strip_from(next).unwrap_or(next);
+        let is_large = |least| self.size >= least && !self.is_year();
+        SIGN_AFTER.is_match(self.after)
+            || (words("currencies").starts(next) && !EMISSION_CLASS.is_match(self.after))
+            || (words("pounds").starts(next) && !self.is_a_weight())
+            || (is_large(50) && NO_CENTS.is_match(self.after))
+            || (is_large(100) && words("currencies that are words").starts(next))
+            || (is_large(10_000) && words("currencies that are units").starts(next))
+    }
+
+    fn is_a_weight(&self) -> bool {
+        let rest_of_sentence = self.after.split(['.', '?', '!']).next().unwrap_or_default();
+        [last_words(self.before, 8), rest_of_sentence]
+            .iter()
+            .any(|near| words("weighing").occurs_in(near))
+    }
+
+    fn is_offered(&self) -> bool {
+        let lead = last_words(self.before, 6);
+        let is_part_of_more =
+            self.before.ends_with(|c: char| is_spaced_letter(c) || "/:#-".contains(c));
+        if self.size < 20 || self.is_year() || is_part_of_more {
+            return false;
+        }
+        // Anything else after it is a unit or a thing being counted.
+        let stands_alone = ends_clause(self.after) || words("after an amount").starts(self.after);
+        let follows = |list| {
+            words(list).find_in(lead).any(|(_, between)| {
+                let mut between = between.split(|c: char| !c.is_alphanumeric());
+                between.all(|word| {
+                    word.is_empty() || words("before an amount").has(word) || is_number_word(word)
+                })
+            })
+        };
+        // "Is the 308 enough?" is about a thing.
+        let is_judged =
+            words("verdicts on an amount").starts(self.after) && !words("articles").ends(lead);
+        words("terms of payment").starts(self.after.trim_start_matches([',', ' ']))
+            || (is_judged && self.size >= 100)
+            || (stands_alone
+                && (follows("offering") || (self.size >= 100 && follows("suggesting"))))
+    }
+}
+
+fn is_number_word(word: &str) -> bool {
+    size_in_words(word).is_some()
+}
+
+/// A lower bound on a number written as one word, such as "nine" or "achttausendfünfhundert".
+fn size_in_words(word: &str) -> Option<u64> {
+    let lists = [("digits", 1), ("tens", 20), ("hundreds", 100), ("multipliers", 1000)];
+    let simple = lists.iter().find(|(list, _)| word.len() > 1 && words(list).has(word));
+    let is_compound = || words("parts of numbers").is_within(word);
+    simple.map(|&(_, size)| size).or_else(|| is_compound().then_some(100))
+}
+
+fn quantities(text: &str) -> impl Iterator<Item = Quantity<'_>> {
+    let in_digits = NUMBER.captures_iter(text).filter_map(|found| {
+        let (whole, integer) = (found.get(0)?, &found[1]);
+        let digits = integer.replace('o', "0").replace(|c: char| !c.is_ascii_digit(), "");
+        // The "o" of "8500obo" is no zero.
+        let end = whole.end() - usize::from(text[whole.end() - 1..].starts_with("ob"));
+        Some(Quantity::new(
+            &text[..whole.start()],
+            &text[end..],
+            digits.parse().unwrap_or(u64::MAX),
+        ))
+    });
+    let in_words = super::words_of(text).filter_map(|(start, word)| {
+        Some(Quantity::new(&text[..start], &text[start + word.len()..], size_in_words(word)?))
+    });
+    let in_ideographs = text.match_indices(['十', '百', '千', '万', '萬']);
+    in_digits.chain(in_words).chain(
+        in_ideographs.map(|(at, sign)| Quantity::new(&text[..at], &text[at + sign.len()..], 100)),
+    )
+}
+
+pub(super) fn has_amount_with_currency(text: &str) -> bool {
+    quantities(text).any(|quantity| quantity.follows_a_currency() || quantity.precedes_a_currency())
+}
+
+pub(super) fn has_bare_amount(text: &str) -> bool {
+    quantities(text).any(|quantity| quantity.is_offered())
+}
