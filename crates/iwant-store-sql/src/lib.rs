@@ -20,6 +20,7 @@
 #[cfg(not(any(feature = "postgres", feature = "sqlite")))]
 compile_error!("enable the feature `sqlite`, `postgres` or both");
 
+mod backup;
 mod db;
 mod feeds;
 mod interests;
@@ -33,6 +34,7 @@ use std::sync::Arc;
 
 use iwant_store::{Result, StoreError};
 
+pub use crate::backup::BackupError;
 use crate::db::Database;
 
 /// A store in a SQL database. Clones share their connections.

@@ -2,7 +2,7 @@
 
 use iwant_store::Result;
 
-use crate::db::{Database, Script, failed, query};
+use crate::db::{Database, Script, Transaction, failed, query};
 
 macro_rules! migrations {
     ($($name:literal),+ $(,)?) => {
@@ -15,7 +15,7 @@ macro_rules! migrations {
     };
 }
 
-const MIGRATIONS: &[(&str, Script)] = migrations![
+pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations![
     "0001_meta",
     "0002_keys",
     "0003_listings",
@@ -38,13 +38,18 @@ pub(crate) async fn run(db: &Database) -> Result<()> {
             "a newer release has changed this database (migration {name}); upgrade iwant"
         )));
     }
+    apply(&mut tx, |name| applied.iter().all(|(applied,)| applied != name)).await?;
+    tx.commit().await
+}
+
+/// Applies the chosen migrations in their order, and notes them as applied.
+pub(crate) async fn apply(tx: &mut Transaction, is_chosen: impl Fn(&str) -> bool) -> Result<()> {
     for (name, script) in MIGRATIONS {
-        if applied.iter().all(|(applied,)| applied != name) {
+        if is_chosen(name) {
             tx.run_script(script).await?;
-            query("INSERT INTO iwant_migrations (name) VALUES ($1)", (name,))
-                .execute(&mut tx)
-                .await?;
+            let note = query("INSERT INTO iwant_migrations (name) VALUES ($1)", (name,));
+            note.execute(&mut *tx).await?;
         }
     }
-    tx.commit().await
+    Ok(())
 }

@@ -25,6 +25,7 @@ mod error;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;
 mod query;
+mod snapshot;
 #[cfg(feature = "sqlite")]
 pub(crate) mod sqlite;
 pub(crate) mod value;
@@ -32,7 +33,8 @@ pub(crate) mod value;
 use iwant_store::Result;
 
 pub(crate) use self::error::{classify, failed};
-pub(crate) use self::query::{Target, query};
+pub(crate) use self::query::{Target, query, query_with_names};
+pub(crate) use self::snapshot::Snapshot;
 pub(crate) use self::value::{Json, digest};
 
 /// Rows that one call of a purge removes from a table, so that other writers get their turn.

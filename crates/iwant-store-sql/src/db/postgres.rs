@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use futures_util::TryStreamExt as _;
 use iwant_store::Result;
 use sqlx::postgres::{PgArguments, PgDatabaseError, PgPoolOptions, PgRow};
 use sqlx::{Arguments, AssertSqlSafe, Connection, PgConnection, PgPool, Row, TypeInfo};
@@ -71,7 +72,8 @@ pub(super) async fn run(
     let Some(sink) = sink else {
         return Ok(query.execute(connection).await.map_err(classify)?.rows_affected());
     };
-    for row in query.fetch_all(connection).await.map_err(classify)? {
+    let mut rows = query.fetch(connection);
+    while let Some(row) = rows.try_next().await.map_err(classify)? {
         sink(&|column| cell(&row, column).map_err(classify))?;
         tokio::task::coop::consume_budget().await;
     }
@@ -109,7 +111,7 @@ fn add_columns(arguments: &mut PgArguments, batch: Batch) -> Result<String> {
     Ok(names.join(", "))
 }
 
-fn cell(row: &PgRow, column: usize) -> sqlx::Result<Value> {
+pub(super) fn cell(row: &PgRow, column: usize) -> sqlx::Result<Value> {
     Ok(match sqlx::Column::type_info(row.try_column(column)?).name() {
         "INT8" => Value::Int(row.try_get_unchecked(column)?),
         "INT4" => Value::Int(row.try_get_unchecked::<Option<i32>, _>(column)?.map(i64::from)),

@@ -1,12 +1,18 @@
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use iwant_store::Result;
 
 use super::value::{FromRow, ToRow, Value};
-use super::{Database, Transaction, classify, failed};
+use super::{Database, Snapshot, Transaction, classify, failed};
 
 /// A statement with its parameters `$1`, `$2` and so on.
 pub(crate) fn query(sql: &'static str, parameters: impl ToRow) -> Query {
+    query_with_names(sql.into(), parameters)
+}
+
+/// A statement into which names of our own tables and columns were written.
+pub(crate) fn query_with_names(sql: Cow<'static, str>, parameters: impl ToRow) -> Query {
     let mut statement = Statement { sql, parameters: Vec::new(), batch: None };
     Query(parameters.push_to(&mut statement.parameters).map(|()| statement))
 }
@@ -16,7 +22,7 @@ pub(crate) fn query(sql: &'static str, parameters: impl ToRow) -> Query {
 pub(crate) struct Query(Result<Statement>);
 
 pub(super) struct Statement {
-    sql: &'static str,
+    sql: Cow<'static, str>,
     pub(super) parameters: Vec<Value>,
     pub(super) batch: Option<Batch>,
 }
@@ -30,10 +36,11 @@ pub(super) struct Batch {
 /// Takes each row of a result, as a function from a column's position to its value.
 pub(super) type RowSink<'a> = dyn FnMut(&dyn Fn(usize) -> Result<Value>) -> Result<()> + Send + 'a;
 
-/// Where a statement runs: on its own, or in a transaction.
+/// Where a statement runs: on its own, in a transaction, or on a snapshot.
 pub(crate) enum Target<'a> {
     Alone(&'a Database),
     Within(&'a mut Transaction),
+    Frozen(&'a mut Snapshot),
 }
 
 impl<'a> From<&'a Arc<Database>> for Target<'a> {
@@ -45,6 +52,12 @@ impl<'a> From<&'a Arc<Database>> for Target<'a> {
 impl<'a> From<&'a mut Transaction> for Target<'a> {
     fn from(tx: &'a mut Transaction) -> Self {
         Self::Within(tx)
+    }
+}
+
+impl<'a> From<&'a mut Snapshot> for Target<'a> {
+    fn from(snapshot: &'a mut Snapshot) -> Self {
+        Self::Frozen(snapshot)
     }
 }
 
@@ -60,16 +73,22 @@ impl Query {
         }))
     }
 
+    /// Like [`rows`](Self::rows), for rows of `width` cells that stand one after another.
+    pub(crate) fn cells(self, width: usize, values: Vec<Value>) -> Self {
+        let batch = Some(Batch { width, values });
+        Self(self.0.map(|statement| Statement { batch, ..statement }))
+    }
+
     /// Writes, and returns how many rows that touched. On its own, it is its own transaction.
     pub(crate) async fn execute<'a>(self, target: impl Into<Target<'a>>) -> Result<u64> {
         let statement = self.0?;
         match target.into() {
-            Target::Within(tx) => statement.run(tx.into(), None).await,
             Target::Alone(db) => {
                 let mut tx = db.begin().await?;
                 let touched = statement.run((&mut tx).into(), None).await?;
                 tx.commit().await.map(|()| touched)
             }
+            within => statement.run(within, None).await,
         }
     }
 
@@ -79,9 +98,18 @@ impl Query {
         target: impl Into<Target<'a>>,
     ) -> Result<Vec<R>> {
         let mut rows = Vec::new();
-        let sink: &mut RowSink<'_> = &mut |cell| R::from_row(cell).map(|row| rows.push(row));
-        self.0?.run(target.into(), Some(sink)).await?;
+        self.each(target, |row| rows.push(row)).await?;
         Ok(rows)
+    }
+
+    /// Hands over the rows as they arrive, so that none of them is kept.
+    pub(crate) async fn each<'a, R: FromRow>(
+        self,
+        target: impl Into<Target<'a>>,
+        mut take: impl FnMut(R) + Send,
+    ) -> Result<()> {
+        let sink: &mut RowSink<'_> = &mut |cell| R::from_row(cell).map(&mut take);
+        self.0?.run(target.into(), Some(sink)).await.map(drop)
     }
 
     /// Reads the first row, if there is one.
@@ -123,12 +151,16 @@ impl Statement {
             Target::Within(Transaction::Sqlite(write)) => {
                 super::sqlite::run(write.connection(), self, sink).await
             }
+            #[cfg(feature = "postgres")]
+            Target::Frozen(Snapshot::Postgres(tx)) => super::postgres::run(tx, self, sink).await,
+            #[cfg(feature = "sqlite")]
+            Target::Frozen(Snapshot::Sqlite(tx)) => super::sqlite::run(tx, self, sink).await,
         }
     }
 
     /// The text in one dialect, but for the markers of the batch.
     pub(super) fn text(&self, dialect: &str) -> Result<String> {
-        let (mut text, mut rest) = (String::with_capacity(self.sql.len()), self.sql);
+        let (mut text, mut rest) = (String::with_capacity(self.sql.len()), &*self.sql);
         while let Some((before, marked)) = rest.split_once('{') {
             let (marker, after) =
                 marked.split_once('}').ok_or_else(|| failed("unclosed marker"))?;

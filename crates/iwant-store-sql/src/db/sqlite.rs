@@ -2,6 +2,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::TryStreamExt as _;
 use iwant_store::Result;
 use sqlx::sqlite::{
     SqliteArguments, SqliteConnectOptions, SqliteError, SqliteJournalMode, SqlitePoolOptions,
@@ -243,14 +244,15 @@ async fn run_part(
     let Some(sink) = sink else {
         return Ok(query.execute(connection).await.map_err(classify)?.rows_affected());
     };
-    for row in query.fetch_all(connection).await.map_err(classify)? {
+    let mut rows = query.fetch(connection);
+    while let Some(row) = rows.try_next().await.map_err(classify)? {
         sink(&|column| cell(&row, column).map_err(classify))?;
         tokio::task::coop::consume_budget().await;
     }
     Ok(0)
 }
 
-fn cell(row: &SqliteRow, column: usize) -> sqlx::Result<Value> {
+pub(super) fn cell(row: &SqliteRow, column: usize) -> sqlx::Result<Value> {
     Ok(match row.try_get_raw(column)?.type_info().name() {
         "TEXT" => Value::Text(row.try_get_unchecked(column)?),
         "BLOB" => Value::Bytes(row.try_get_unchecked(column)?),

@@ -27,6 +27,7 @@ macro_rules! on_both_databases {
     };
 }
 
+mod backup;
 mod databases;
 mod feeds;
 mod interests;
