@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# The programs that CI tests against. They listen on loopback only.
+
+tools=$PWD/target/ci-tools
+export PATH=$tools/venv/bin:$PATH:$tools/conda/bin
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# PostgreSQL refuses to run as root.
+as_postgres() {
+  if ((EUID == 0)); then (cd / && runuser -u postgres -- "$@"); else "$@"; fi
+}
+
+install_tools() {
+  local packages=(ca-certificates chromium curl openssl postgresql shellcheck)
+  if ! dpkg -s "${packages[@]}" &>/dev/null; then
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
+  fi
+  python3 -m venv "$tools/venv"
+  "$tools/venv/bin/pip" install -q -r .ci/e2e/requirements.txt
+  [[ -d $tools/conda ]] || micromamba create -q -y -p "$tools/conda" -c conda-forge mailpit cargo-deny cargo-machete
+  [[ ! -e .ci/e2e/package.json ]] || npm install --prefix .ci/e2e --no-audit --no-fund
+}
+
+start_postgres() {
+  local port
+  postgres_bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
+  postgres_dir=$(as_postgres mktemp -d -p /tmp)
+  port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+  as_postgres "$postgres_bin/initdb" -A trust -U postgres -E UTF8 --locale C.UTF-8 -D "$postgres_dir" >/dev/null
+  trap stop_postgres EXIT
+  as_postgres "$postgres_bin/pg_ctl" -D "$postgres_dir" -l "$postgres_dir/log" -w start \
+    -o "-p $port -k $postgres_dir -c listen_addresses=127.0.0.1 -c max_connections=400"
+  export IWANT_TEST_POSTGRES_URL=postgres://postgres@127.0.0.1:$port/postgres
+}
+
+stop_postgres() {
+  as_postgres "$postgres_bin/pg_ctl" -D "$postgres_dir" -m immediate stop || true
+  rm -rf "$postgres_dir"
+}

@@ -1,0 +1,97 @@
+//! The iwant command line.
+
+mod key;
+mod mcp;
+mod output;
+mod supply;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory as _, Parser, Subcommand};
+use iwant_app::process::{exit, start_logging};
+use iwant_app::{Settings, demo};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Manages an iwant server's data, whether or not the server is running.
+///
+/// It takes the same settings as the server: IWANT_* variables, which override iwant.toml.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Work on the demo's data in place of the real data
+    #[arg(long, global = true, help_heading = "Global options")]
+    demo: bool,
+    /// The settings file [default: iwant.toml, if there is one]
+    #[arg(
+        long,
+        global = true,
+        value_name = "FILE",
+        env = "IWANT_CONFIG",
+        help_heading = "Global options"
+    )]
+    config: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Create, list, rotate and revoke API keys
+    #[command(subcommand)]
+    Key(key::Command),
+    /// Import and export listings
+    #[command(subcommand)]
+    Supply(supply::Command),
+    /// Serve the tools over standard input and output, as a local agent with no key
+    Mcp,
+    /// Print a script that completes these commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    exit(
+        run(Arguments::parse())
+            .await
+            .or_else(output::forgive_closed_pipe)
+            .map_err(output::with_cause),
+    )
+}
+
+async fn run(Arguments { command, demo, config }: Arguments) -> Result<()> {
+    let settings = || -> Result<Settings> {
+        let mut settings = Settings::load(config.as_deref())?;
+        if demo {
+            demo::isolate(&mut settings);
+        }
+        start_logging(&settings)?;
+        Ok(settings)
+    };
+    match command {
+        Command::Key(command) => command.run(settings()?).await,
+        Command::Supply(command) => command.run(settings()?).await,
+        Command::Mcp => mcp::run(settings()?).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "iwant", &mut script);
+            output::print(String::from_utf8(script)?)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_commands_are_well_formed() {
+        Arguments::command().debug_assert();
+    }
+}

@@ -1,0 +1,17 @@
+//! `iwant mcp`.
+
+use anyhow::Result;
+use iwant_app::{App, Settings};
+use tokio::sync::oneshot;
+
+/// The worker runs beside the tools, so that a local agent's watches are checked.
+pub(crate) async fn run(settings: Settings) -> Result<()> {
+    let app = App::builder(settings).build().await?;
+    let (client_is_here, client_left) = oneshot::channel::<()>();
+    let tools = async {
+        let _client_is_here = client_is_here;
+        app.serve_stdio().await
+    };
+    let (served, ()) = tokio::join!(tools, app.run(async { client_left.await.unwrap_or(()) }));
+    Ok(served?)
+}

@@ -1,0 +1,124 @@
+use std::fmt;
+use std::sync::Arc;
+
+use axum::Router;
+use iwant_http::Policy;
+use iwant_service::jobs::Worker;
+use iwant_service::{Api, Call, Identity, Keys};
+
+use crate::error::Doing as _;
+use crate::parts::Parts;
+use crate::{Base, Builder, Result, Settings, Store};
+
+/// The whole server, ready to be mounted and run. Clones share everything.
+#[derive(Clone)]
+pub struct App {
+    base: Base,
+    api: Arc<Api>,
+    router: Router,
+    upkeep: Worker,
+    everything: Worker,
+    notices: Arc<[String]>,
+}
+
+impl App {
+    /// Starts putting an application together.
+    pub fn builder(settings: Settings) -> Builder {
+        Builder::new(settings)
+    }
+
+    pub(crate) fn new(base: Base, api: Api, parts: Parts) -> Self {
+        let api = Arc::new(api);
+        Self {
+            router: iwant_http::router(api.clone(), parts.pages, policy(&base.settings)),
+            everything: Worker::new([parts.upkeep.clone(), parts.jobs].concat()),
+            upkeep: Worker::new(parts.upkeep),
+            notices: parts.notices.into(),
+            base,
+            api,
+        }
+    }
+
+    /// MCP, REST and the pages. Serve it with `ConnectInfo<SocketAddr>`, or callers without a key
+    /// are not rate-limited.
+    pub fn router(&self) -> Router {
+        self.router.clone()
+    }
+
+    /// The API keys.
+    pub fn keys(&self) -> Keys {
+        self.base.keys()
+    }
+
+    /// The database, through which listings are added to the catalogue.
+    pub fn store(&self) -> &dyn Store {
+        self.base.store.as_ref()
+    }
+
+    /// Does the background work until `stop` completes: the index, watches, webhooks, mail, feeds
+    /// and retention. Any number of processes may do so on one database.
+    pub async fn run(&self, stop: impl Future<Output = ()>) {
+        self.tell_notices();
+        self.everything.run(stop).await;
+    }
+
+    /// Like [`run`](Self::run), but only keeps this process fit to answer requests, and leaves the
+    /// rest to workers elsewhere.
+    pub async fn run_without_worker(&self, stop: impl Future<Output = ()>) {
+        self.tell_notices();
+        self.upkeep.run(stop).await;
+    }
+
+    /// Does all the background work that is due, and returns.
+    ///
+    /// # Errors
+    ///
+    /// The first failure. The other jobs still do their work.
+    pub async fn run_once(&self) -> Result<()> {
+        Ok(self.everything.run_once().await?)
+    }
+
+    #[doc(hidden)]
+    pub fn base(&self) -> &Base {
+        &self.base
+    }
+
+    #[doc(hidden)]
+    pub fn api(&self) -> &Arc<Api> {
+        &self.api
+    }
+
+    /// Serves the tools on standard input and output, to an agent that needs no key.
+    #[doc(hidden)]
+    pub async fn serve_stdio(&self) -> Result<()> {
+        let call = Call::new(Identity::agent("local"));
+        iwant_http::serve_stdio(self.api.clone(), call).await.doing("serve MCP")
+    }
+
+    fn tell_notices(&self) {
+        self.notices.iter().for_each(|notice| tracing::info!("{notice}"));
+    }
+}
+
+impl fmt::Debug for App {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("App").field("api", &self.api).finish_non_exhaustive()
+    }
+}
+
+fn policy(settings: &Settings) -> Policy {
+    let proxies = settings.trusted_proxies.iter().filter(|_| settings.behind_proxy);
+    Policy {
+        public_url: settings.public_url(),
+        allowed_hosts: settings.allowed_hosts.clone(),
+        allowed_origins: settings.allowed_origins.clone(),
+        trusted_proxies: proxies.map(|network| network.0).collect(),
+        rate_limit_per_minute: settings.rate_limit_per_minute,
+        network_rate_limits: settings
+            .rate_limit_networks
+            .iter()
+            .map(|rate| (rate.0, rate.1))
+            .collect(),
+        max_concurrent_requests: settings.max_concurrent_requests,
+    }
+}

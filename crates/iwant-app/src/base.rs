@@ -1,0 +1,91 @@
+use std::fmt;
+use std::sync::Arc;
+
+use iwant_service::{Clock, Context, Keys, Random, SystemClock, SystemRandom};
+use iwant_store_sql::SqlStore;
+use iwant_webhook::outbound::{AddressGuard, Roots};
+
+use crate::error::Doing as _;
+use crate::{Error, Result, Settings, Store, data_dir};
+
+/// What every part of the application stands on. It opens quickly, so commands that need no more
+/// use it alone.
+#[derive(Clone)]
+pub struct Base {
+    /// The operator's settings.
+    pub settings: Arc<Settings>,
+    /// The database.
+    pub store: Arc<dyn Store>,
+    /// The clock, the vault and the public address.
+    pub context: Context,
+}
+
+impl Base {
+    /// Opens the database and the vault that the settings name.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is wrong, the database is unreachable, or the secret key is not its own.
+    pub async fn open(settings: Settings) -> Result<Self> {
+        Self::open_with(settings, None, Arc::new(SystemClock), Arc::new(SystemRandom)).await
+    }
+
+    pub(crate) async fn open_with(
+        settings: Settings,
+        store: Option<Arc<dyn Store>>,
+        clock: Arc<dyn Clock>,
+        random: Arc<dyn Random>,
+    ) -> Result<Self> {
+        settings.check()?;
+        let store = match store {
+            Some(store) => store,
+            None => Arc::new(Self::open_database(&settings).await?),
+        };
+        let vault = data_dir::open_vault(&settings, store.as_ref(), random.clone()).await?;
+        let (public_url, default_currency) = (settings.public_url(), settings.default_currency);
+        let context = Context { clock, random, vault, public_url, default_currency };
+        Ok(Self { settings: Arc::new(settings), store, context })
+    }
+
+    /// Opens the database that the settings name, and nothing else.
+    ///
+    /// # Errors
+    ///
+    /// If it is unreachable, or cannot be brought up to date.
+    pub async fn open_database(settings: &Settings) -> Result<SqlStore> {
+        if let Some(url) = &settings.database_url {
+            return SqlStore::connect(url.expose())
+                .await
+                .map_err(|cause| Error::setting("database_url", cause));
+        }
+        data_dir::create(&settings.data_dir)?;
+        let path = settings.data_dir.join("iwant.db");
+        SqlStore::open_sqlite(&path).await.doing(format_args!("open {}", path.display()))
+    }
+
+    /// The API keys.
+    pub fn keys(&self) -> Keys {
+        Keys::new(self.context.clone(), self.store.clone())
+    }
+
+    /// The authorities that outgoing requests trust.
+    ///
+    /// # Errors
+    ///
+    /// If the file of further roots is unusable.
+    pub fn roots(&self) -> Result<Roots> {
+        let roots = self.settings.outbound_ca.as_ref().map(Roots::from_pem_file).transpose();
+        Ok(roots.map_err(|cause| Error::setting("outbound_ca", cause))?.unwrap_or_default())
+    }
+
+    /// The guard for every address that an outsider chooses.
+    pub fn address_guard(&self) -> AddressGuard {
+        AddressGuard::allowing(self.settings.outbound_allow.iter().map(|network| network.0))
+    }
+}
+
+impl fmt::Debug for Base {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Base").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,115 @@
+use std::fmt;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use iwant_service::discovery::{Discovery, Readiness};
+use iwant_service::retention::{self, Periods};
+use iwant_service::{Api, Authenticator, Clock, Random, SystemClock, SystemRandom};
+use iwant_store::listings::ChangeFeed;
+
+use crate::parts::Parts;
+use crate::settings::Retention;
+use crate::{App, Base, Result, Settings, Store, demo, interests, live, supply, watches};
+
+/// Puts an [`App`] together. Whatever is not given is the default that the settings describe.
+#[must_use]
+pub struct Builder {
+    settings: Settings,
+    store: Option<Arc<dyn Store>>,
+    authenticators: Vec<Arc<dyn Authenticator>>,
+    clock: Arc<dyn Clock>,
+    random: Arc<dyn Random>,
+}
+
+impl Builder {
+    pub(crate) fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            store: None,
+            authenticators: Vec::new(),
+            clock: Arc::new(SystemClock),
+            random: Arc::new(SystemRandom),
+        }
+    }
+
+    /// Uses this store, such as a `SqlStore` over your own pool, in place of `database_url`.
+    pub fn store(mut self, store: impl Store) -> Self {
+        self.store = Some(Arc::new(store));
+        self
+    }
+
+    /// Also accepts the bearer tokens that this knows. A middleware of yours can instead put an
+    /// [`Identity`](crate::Identity) among a request's extensions.
+    pub fn authenticator(mut self, authenticator: impl Authenticator + 'static) -> Self {
+        self.authenticators.push(Arc::new(authenticator));
+        self
+    }
+
+    /// Takes the time from this clock.
+    pub fn clock(mut self, clock: Arc<dyn Clock>) -> Self {
+        self.clock = clock;
+        self
+    }
+
+    /// Takes ids, secrets and jitter from this generator.
+    pub fn random(mut self, random: Arc<dyn Random>) -> Self {
+        self.random = random;
+        self
+    }
+
+    /// Opens the store and wires every feature. Nothing runs until [`App::run`] is called.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is wrong, the database is unreachable, or the secret key is not its own.
+    pub async fn build(self) -> Result<App> {
+        let base = Base::open_with(self.settings, self.store, self.clock, self.random).await?;
+        if base.settings.is_demo {
+            demo::load(&base).await?;
+        }
+        let mut parts = Parts::new(&base);
+        parts.authenticators = self.authenticators;
+
+        supply::install(&base, &mut parts)?;
+        live::install(&base, &mut parts)?;
+        interests::install(&base, &mut parts)?;
+        watches::install(&base, &mut parts)?;
+        install_retention(&base, &mut parts);
+
+        let api = seal_api(&base, &mut parts);
+        Ok(App::new(base, api, parts))
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Builder").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}
+
+fn install_retention(base: &Base, parts: &mut Parts) {
+    let Retention { wants, outcomes, tokens, tombstones } = base.settings.retention;
+    let periods = Periods { wants, outcomes, tokens, tombstones };
+    parts.jobs.push(retention::job(base.context.clock.clone(), base.store.clone(), periods));
+}
+
+/// Adds the operations that describe all the others.
+fn seal_api(base: &Base, parts: &mut Parts) -> Api {
+    let (mut operations, mut announced) =
+        (std::mem::take(&mut parts.operations), parts.announced.clone());
+    let rate = base.settings.rate_limit_per_minute;
+    announced.limits.insert("rate_limit_requests_per_minute".into(), rate.into());
+    parts.readiness.insert(0, Arc::new(StoreAnswers(base.store.clone())));
+    operations.extend(Discovery::operations(&operations, announced, parts.readiness.clone()));
+    parts.authenticators.insert(0, Arc::new(base.keys()));
+    Api::new(operations, parts.authenticators.clone())
+}
+
+struct StoreAnswers(Arc<dyn ChangeFeed>);
+
+#[async_trait]
+impl Readiness for StoreAnswers {
+    async fn check(&self) -> iwant_core::Result<()> {
+        Ok(self.0.position().await.map(drop)?)
+    }
+}

@@ -1,0 +1,65 @@
+//! `--demo`: a made-up catalogue in a store of its own, and the means to try it.
+
+use iwant_supply::{Feed, Import};
+use serde_json::json;
+
+use crate::error::Doing as _;
+use crate::{App, Base, Result, Role, Settings, data_dir};
+
+const SOURCE: &str = "demo";
+const CATALOGUE: &str = include_str!("../demo/catalogue.jsonl");
+const KEY_NAME: &str = "demo";
+/// Keeps the key readable, so that a pasted configuration still works after a restart.
+const KEY_FILE: &str = "agent.key";
+
+/// Points the settings away from all real data. An application built from them loads the demo.
+pub fn isolate(settings: &mut Settings) {
+    settings.data_dir.push("demo");
+    settings.database_url = None;
+    settings.secret_key = None;
+    settings.is_demo = true;
+}
+
+pub(crate) async fn load(base: &Base) -> Result<()> {
+    let (import, feed) =
+        (Import::new(SOURCE).replace(true).force(true), Feed::from_bytes(CATALOGUE));
+    import.run(base.store.as_ref(), feed, base.context.now()).await.doing("load the demo").map(drop)
+}
+
+/// What to try, for a person at a terminal.
+///
+/// # Errors
+///
+/// If the key cannot be made.
+pub async fn tour(app: &App) -> Result<String> {
+    let key = agent_key(app).await?;
+    let link = |segments| app.base().context.link(segments);
+    let (search, mcp) = (link(&["v1", "search"]), link(&["mcp", "chat"]));
+    let want = json!({"title": "cordless drill", "price_cents": 15000, "limit": 3});
+    let server =
+        json!({"type": "http", "url": mcp, "headers": {"Authorization": format!("Bearer {key}")}});
+    let client = json!({"mcpServers": {"iwant": server}});
+    let (listings, folder) = (CATALOGUE.lines().count(), app.base().settings.data_dir.display());
+    let sections = [
+        format!("The demo has {listings} made-up listings, kept apart in {folder}"),
+        format!("Your key: {key}"),
+        format!("Search:\n\ncurl {search} -H 'Authorization: Bearer {key}' -d '{want}'"),
+        format!("Connect an assistant with this MCP configuration:\n\n{client:#}"),
+    ];
+    Ok(sections.join("\n\n"))
+}
+
+async fn agent_key(app: &App) -> Result<String> {
+    let path = app.base().settings.data_dir.join(KEY_FILE);
+    if let Ok(kept) = std::fs::read_to_string(&path) {
+        if app.api().identify(kept.trim()).await.is_ok() {
+            return Ok(kept.trim().to_owned());
+        }
+        std::fs::remove_file(&path).doing(format_args!("replace {}", path.display()))?;
+    }
+    let key = match app.keys().rotate(KEY_NAME).await {
+        Ok(key) => key,
+        Err(_) => app.keys().create(KEY_NAME, Role::Agent).await?,
+    };
+    data_dir::write_private(&path, &key).map(|()| key)
+}

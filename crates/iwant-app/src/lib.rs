@@ -1,0 +1,49 @@
+//! The iwant server as a library: its settings, and a builder that wires the default adapters.
+//!
+//! ```
+//! use iwant_app::{App, Role, Settings};
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! let mut settings = Settings::default();
+//! settings.data_dir = folder.path().into();
+//! settings.public_url = Some("https://shop.example/demand".parse()?);
+//!
+//! let app = App::builder(settings).build().await?;
+//! let key = app.keys().create("our-assistant", Role::Agent).await?;
+//! let service = axum::Router::new().nest("/demand", app.router());
+//! tokio::spawn(async move { app.run(std::future::pending()).await });
+//! # let _: (String, axum::Router) = (key, service);
+//! # Ok(()) }
+//! ```
+
+mod app;
+mod base;
+mod builder;
+mod data_dir;
+#[doc(hidden)]
+pub mod demo;
+mod error;
+mod interests;
+mod live;
+mod parts;
+#[doc(hidden)]
+pub mod process;
+mod server;
+pub mod settings;
+mod store;
+mod supply;
+mod watches;
+
+pub use iwant_service::{Authenticator, Clock, Identity, Keys, ManualClock, Random};
+pub use iwant_store::keys::Role;
+
+pub use self::{
+    app::App,
+    builder::Builder,
+    error::{Error, Result},
+    settings::Settings,
+    store::Store,
+};
+#[doc(hidden)]
+pub use self::{base::Base, server::Listener};

@@ -1,0 +1,47 @@
+use std::sync::Arc;
+
+use axum::Router;
+use iwant_service::Authenticator;
+use iwant_service::discovery::{Announced, Readiness};
+use iwant_service::jobs::Job;
+use iwant_service::operation::Operation;
+use iwant_store::listings::{ChangeFeed, ListingLookup};
+
+use crate::Base;
+
+/// What the features add to an application while it is built.
+pub(crate) struct Parts {
+    /// Finds one listing, in our catalogue or in the embedder's.
+    pub(crate) listings: Arc<dyn ListingLookup>,
+    /// The changes to that catalogue.
+    pub(crate) changes: Arc<dyn ChangeFeed>,
+    pub(crate) operations: Vec<Operation>,
+    pub(crate) pages: Router,
+    /// Asked in order, after the API keys.
+    pub(crate) authenticators: Vec<Arc<dyn Authenticator>>,
+    /// The worker's jobs, in the order in which a single run takes them.
+    pub(crate) jobs: Vec<Arc<dyn Job>>,
+    /// Jobs that each process does for itself, worker or not.
+    pub(crate) upkeep: Vec<Arc<dyn Job>>,
+    pub(crate) readiness: Vec<Arc<dyn Readiness>>,
+    pub(crate) announced: Announced,
+    /// What an operator should be told at start.
+    pub(crate) notices: Vec<String>,
+}
+
+impl Parts {
+    pub(crate) fn new(base: &Base) -> Self {
+        Self {
+            listings: base.store.clone(),
+            changes: base.store.clone(),
+            operations: Vec::new(),
+            pages: Router::new(),
+            authenticators: Vec::new(),
+            jobs: Vec::new(),
+            upkeep: Vec::new(),
+            readiness: Vec::new(),
+            announced: Announced::default(),
+            notices: Vec::new(),
+        }
+    }
+}

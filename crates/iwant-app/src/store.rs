@@ -1,0 +1,22 @@
+use iwant_store::keys::KeyStore;
+use iwant_store::listings::ListingStore;
+use iwant_store::meta::{MetaStore, RarityStore};
+use iwant_store::wants::WantStore;
+
+/// Defines [`Store`] as the sum of its capabilities, naming each once.
+macro_rules! store {
+    ($($capability:path,)+) => {
+        /// All that the server needs of a database. Whatever implements each of these traits is one.
+        pub trait Store: $($capability +)+ 'static {}
+
+        impl<S: $($capability +)+ 'static> Store for S {}
+    };
+}
+
+store! {
+    KeyStore,
+    ListingStore,
+    MetaStore,
+    RarityStore,
+    WantStore,
+}

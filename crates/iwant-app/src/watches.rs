@@ -1,0 +1,16 @@
+//! The settings and the wiring of Standing Wants.
+
+use serde::Deserialize;
+
+use crate::parts::Parts;
+use crate::{Base, Result};
+
+/// The settings of Standing Wants.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct WatchSettings {}
+
+pub(crate) fn install(_base: &Base, _parts: &mut Parts) -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! MCP, REST and pages over the service, as one router that another service can mount.
+//!
+//! No logic lives here: each route turns a request into a call of an operation, and its result
+//! into a reply. Embedders get the router from `iwant-app`, which is the public way in.
+
+#![doc(hidden)]
+
+mod body;
+mod documents;
+mod gate;
+mod mcp;
+mod openapi;
+pub mod pages;
+mod rate_limit;
+mod reply;
+mod rest;
+mod router;
+mod serve;
+
+pub use gate::Policy;
+pub use mcp::serve_stdio;
+pub use openapi::openapi;
+pub use router::router;
+pub use serve::{TlsError, serve, tls_acceptor};

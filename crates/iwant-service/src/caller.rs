@@ -1,0 +1,207 @@
+//! Who is calling. A handler names the caller that it needs, and so cannot forget the check.
+
+use std::net::IpAddr;
+
+use async_trait::async_trait;
+use iwant_core::wire::check_length;
+use iwant_core::{Error, ErrorKind, Result, limits};
+use iwant_store::Owner;
+use iwant_store::keys::{Key, Role};
+
+/// A caller whose credential was accepted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Identity {
+    /// The stable name under which the caller's resources are kept.
+    pub agent: String,
+    /// What the caller may do.
+    pub role: Role,
+    /// Overrides the server's rate limit; 0 is no limit.
+    pub rate_limit_per_minute: Option<u32>,
+    /// Overrides the server's limit on watches.
+    pub max_watches: Option<u32>,
+}
+
+impl Identity {
+    /// An agent under the server's own limits.
+    pub fn agent(agent: impl Into<String>) -> Self {
+        Self {
+            agent: agent.into(),
+            role: Role::Agent,
+            rate_limit_per_minute: None,
+            max_watches: None,
+        }
+    }
+}
+
+impl From<Key> for Identity {
+    fn from(Key { agent, role, rate_limit_per_minute, max_watches, .. }: Key) -> Self {
+        Self { agent, role, rate_limit_per_minute, max_watches }
+    }
+}
+
+/// Turns a bearer token into an identity.
+#[async_trait]
+pub trait Authenticator: Send + Sync {
+    /// Whose token this is, or `None` to leave it to the next authenticator.
+    async fn authenticate(&self, token: &str) -> Result<Option<Identity>>;
+}
+
+/// What a transport knows of a call, besides its arguments.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Call {
+    /// The caller, or why there is none. Only an operation that needs one fails with it.
+    pub identity: Result<Identity>,
+    /// The end user that the agent acts for.
+    pub user: Option<String>,
+    /// The `Idempotency-Key` header.
+    pub idempotency_key: Option<String>,
+    /// The client's address.
+    pub address: Option<IpAddr>,
+    /// Whether the call is marked as a test, which must never reach a seller.
+    pub is_test: bool,
+}
+
+impl Call {
+    /// A call by a known caller.
+    pub fn new(identity: Identity) -> Self {
+        Self { identity: Ok(identity), ..Self::anonymous() }
+    }
+
+    /// A call without a credential.
+    pub fn anonymous() -> Self {
+        let message = "This needs an API key. Send it as `Authorization: Bearer KEY`.";
+        let identity = Err(Error::new(ErrorKind::Unauthorized, message));
+        Self { identity, user: None, idempotency_key: None, address: None, is_test: false }
+    }
+}
+
+/// Who may call an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Access {
+    /// Anyone, without a key.
+    Public,
+    /// An agent's key.
+    Agent,
+    /// A key for one source.
+    Supplier,
+    /// An operator's key.
+    Operator,
+}
+
+impl Access {
+    /// Checks that a call has this access.
+    ///
+    /// # Errors
+    ///
+    /// `unauthorized`, naming the kind of key that is needed.
+    pub fn check(self, call: &Call) -> Result<()> {
+        let role = || call.identity.as_ref().map(|identity| &identity.role).map_err(Clone::clone);
+        let needed = match self {
+            Self::Agent if *role()? != Role::Agent => "an agent's key",
+            Self::Supplier if !matches!(role()?, Role::Supplier { .. }) => "a key for the source",
+            Self::Operator if *role()? != Role::Operator => "an operator's key",
+            _ => return Ok(()),
+        };
+        Err(Error::new(ErrorKind::Forbidden, format!("This key may not do that. Use {needed}.")))
+    }
+}
+
+/// A kind of caller that a handler can ask for.
+pub trait Caller: Sized + Send + 'static {
+    /// The access that it proves.
+    const ACCESS: Access;
+
+    /// The caller of a call.
+    ///
+    /// # Errors
+    ///
+    /// `unauthorized` if the call is not by such a caller.
+    fn of(call: Call) -> Result<Self>;
+}
+
+impl Caller for Call {
+    const ACCESS: Access = Access::Public;
+
+    fn of(call: Call) -> Result<Self> {
+        Ok(call)
+    }
+}
+
+/// An agent, acting for itself or for one of its users.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Agent {
+    /// Whose resources it reaches.
+    pub owner: Owner,
+    /// Overrides the server's limit on watches.
+    pub max_watches: Option<u32>,
+    idempotency_key: Option<String>,
+}
+
+impl Agent {
+    /// An agent acting for itself, under the server's own limits.
+    pub fn new(agent: impl Into<String>) -> Self {
+        Self { owner: Owner::agent(agent), max_watches: None, idempotency_key: None }
+    }
+
+    /// The call's idempotency token: the `client_token` argument, else the header.
+    pub fn token(&self, client_token: Option<String>) -> Result<Option<String>> {
+        let given = |token: &String| !token.is_empty();
+        let token =
+            client_token.filter(given).or_else(|| self.idempotency_key.clone().filter(given));
+        check_length("client_token", token.as_deref().unwrap_or(""), limits::CLIENT_TOKEN_CHARS)?;
+        Ok(token)
+    }
+}
+
+impl Caller for Agent {
+    const ACCESS: Access = Access::Agent;
+
+    fn of(call: Call) -> Result<Self> {
+        Self::ACCESS.check(&call)?;
+        // Taking an empty header for none would show one user the agent's own resources.
+        if call.user.as_deref() == Some("") {
+            return Err(Error::invalid("X-IWant-User", "is empty; name the user, or leave it out"));
+        }
+        check_length("X-IWant-User", call.user.as_deref().unwrap_or(""), limits::NAME_CHARS)?;
+        let Identity { agent, max_watches, .. } = call.identity?;
+        let owner = Owner { agent, user: call.user };
+        Ok(Self { owner, max_watches, idempotency_key: call.idempotency_key })
+    }
+}
+
+/// The backend of one source of the catalogue.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Supplier {
+    /// The one source that it may write.
+    pub source: String,
+}
+
+impl Caller for Supplier {
+    const ACCESS: Access = Access::Supplier;
+
+    fn of(call: Call) -> Result<Self> {
+        Self::ACCESS.check(&call)?;
+        match call.identity?.role {
+            Role::Supplier { source } => Ok(Self { source }),
+            _ => Err(Error::internal("a supplier's role has no source")),
+        }
+    }
+}
+
+/// Whoever runs the server.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Operator;
+
+impl Caller for Operator {
+    const ACCESS: Access = Access::Operator;
+
+    fn of(call: Call) -> Result<Self> {
+        Self::ACCESS.check(&call).map(|()| Self)
+    }
+}

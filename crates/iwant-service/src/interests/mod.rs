@@ -1,0 +1,1 @@
+//! Interest in an offer: putting buyer and seller in touch when both say yes.

@@ -1,0 +1,121 @@
+//! Issuing and checking API keys.
+
+use std::fmt;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use iwant_core::{Error, Result, limits, text};
+use iwant_store::keys::{Key, KeyHash, KeyStore, Role};
+use ring::digest;
+
+use crate::{Authenticator, Context, Identity};
+
+/// The prefix that the protocol's other implementation uses, and secret scanners know.
+const PREFIX: &str = "iwant_ak_";
+/// About 238 bits, so a plain hash is as good as a slow one.
+const SECRET_CHARS: usize = 40;
+
+/// The operator's API keys. Every change is in force at once, on every server.
+pub struct Keys {
+    context: Context,
+    store: Arc<dyn KeyStore>,
+}
+
+impl Keys {
+    #[doc(hidden)]
+    pub fn new(context: Context, store: Arc<dyn KeyStore>) -> Self {
+        Self { context, store }
+    }
+
+    /// Makes a key and returns its secret, which is not stored and cannot be shown again.
+    ///
+    /// # Errors
+    ///
+    /// `invalid_params` if the name is unusable or taken.
+    pub async fn create(&self, name: &str, role: Role) -> Result<String> {
+        if name.is_empty() || text::clean_line(name, limits::NAME_CHARS) != name {
+            return Err(Error::invalid("name", "must be one short line of visible text"));
+        }
+        let agent = format!("agent_{}", self.context.random.token(16));
+        let key = Key::new(agent, name.to_owned(), role, self.context.now());
+        let secret = self.new_secret();
+        if !self.store.create_key(&key, &hash(&secret)).await? {
+            let problem = format!("a key named {name:?} exists; rotate it, or choose another name");
+            return Err(Error::invalid("name", problem));
+        }
+        Ok(secret)
+    }
+
+    /// All keys, revoked ones too, oldest first.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn list(&self) -> Result<Vec<Key>> {
+        Ok(self.store.keys().await?)
+    }
+
+    /// Gives a key a new secret and returns it. The agent keeps its Wants and watches.
+    ///
+    /// # Errors
+    ///
+    /// `x_not_found` if no key in force has the name.
+    pub async fn rotate(&self, name: &str) -> Result<String> {
+        let secret = self.new_secret();
+        found(name, self.store.rotate_key(name, &hash(&secret)).await?).map(|()| secret)
+    }
+
+    /// Ends a key for good.
+    ///
+    /// # Errors
+    ///
+    /// `x_not_found` if no key in force has the name.
+    pub async fn revoke(&self, name: &str) -> Result<()> {
+        found(name, self.store.revoke_key(name, self.context.now()).await?)
+    }
+
+    /// Sets a key's own limits. `None` leaves a limit to the server's setting.
+    ///
+    /// # Errors
+    ///
+    /// `x_not_found` if no key in force has the name.
+    pub async fn set_limits(
+        &self,
+        name: &str,
+        rate_limit_per_minute: Option<u32>,
+        max_watches: Option<u32>,
+    ) -> Result<()> {
+        found(name, self.store.set_key_limits(name, rate_limit_per_minute, max_watches).await?)
+    }
+
+    fn new_secret(&self) -> String {
+        format!("{PREFIX}{}", self.context.random.token(SECRET_CHARS))
+    }
+}
+
+#[async_trait]
+impl Authenticator for Keys {
+    async fn authenticate(&self, token: &str) -> Result<Option<Identity>> {
+        if !token.starts_with(PREFIX) {
+            return Ok(None);
+        }
+        Ok(self.store.key_by_hash(&hash(token)).await?.map(Identity::from))
+    }
+}
+
+impl fmt::Debug for Keys {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Keys").finish_non_exhaustive()
+    }
+}
+
+fn hash(secret: &str) -> KeyHash {
+    let digest = digest::digest(&digest::SHA256, secret.as_bytes());
+    digest.as_ref().try_into().expect("SHA-256 gives 32 bytes")
+}
+
+fn found(name: &str, exists: bool) -> Result<()> {
+    let missing =
+        || format!("No key in force is named {name:?}. `iwant key list` shows the names.");
+    exists.then_some(()).ok_or_else(|| Error::not_found(missing()))
+}

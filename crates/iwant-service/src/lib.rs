@@ -1,0 +1,52 @@
+//! The use cases and background jobs of iwant.
+//!
+//! Each use case is one function over traits: storage, supply, mail, time and randomness are all
+//! passed in. MCP, REST, pages and the command line share them, and hold no logic of their own.
+//! `iwant-app` wires them to adapters, and is the way in for an embedder.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use iwant_service::{Clock, ManualClock};
+//!
+//! let clock = ManualClock::new("2030-01-01T00:00:00Z".parse()?);
+//! clock.advance(Duration::from_secs(24 * 60 * 60));
+//! assert_eq!(clock.now(), "2030-01-02T00:00:00Z".parse()?);
+//! # Ok::<(), iwant_core::Error>(())
+//! ```
+
+mod api;
+mod caller;
+mod context;
+#[doc(hidden)]
+pub mod discovery;
+mod environment;
+#[doc(hidden)]
+pub mod interests;
+#[doc(hidden)]
+pub mod jobs;
+mod keys;
+#[doc(hidden)]
+pub mod operation;
+#[doc(hidden)]
+pub mod retention;
+#[doc(hidden)]
+pub mod supply;
+mod vault;
+#[doc(hidden)]
+pub mod watches;
+
+#[doc(hidden)]
+pub use self::{
+    api::Api,
+    caller::{Access, Agent, Call, Caller, Operator, Supplier},
+    context::Context,
+    environment::{SystemClock, SystemRandom},
+    vault::Vault,
+};
+pub use self::{
+    caller::{Authenticator, Identity},
+    environment::{Clock, ManualClock, Random},
+    keys::Keys,
+    vault::{SecretKey, VaultError},
+};

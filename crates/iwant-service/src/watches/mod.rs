@@ -1,0 +1,1 @@
+//! Standing Wants: their operations, checks and deliveries.
