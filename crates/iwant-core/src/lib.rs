@@ -39,7 +39,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use id::{EventId, WantId, WatchId};
 pub use kinds::{Category, Condition, Mode, ModePreference};
 pub use listing::{Listing, Place, Sale};
-pub use matches::{BrokenRule, Match, MatchResponse, NearMiss, Stock, SupplyMetadata};
+pub use matches::{BrokenRule, Match, MatchResponse, NearMiss, Stock, SupplyMetadata, Withdrawn};
 pub use money::{Amount, Currency};
 pub use outcome::{Outcome, OutcomeEvent};
 pub use timestamp::Timestamp;

@@ -244,6 +244,24 @@ impl BrokenRule {
     }
 }
 
+/// What remains of a stored match whose content the server may no longer keep.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Withdrawn {
+    /// Still names the match in an outcome.
+    pub id: String,
+    /// Where the listing came from.
+    pub source: String,
+    /// The listing's id in that source.
+    pub source_id: String,
+}
+
+impl From<Match> for Withdrawn {
+    fn from(Match { id, source, source_id, .. }: Match) -> Self {
+        Self { id, source, source_id }
+    }
+}
+
 /// One page of matches (§6.1).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -273,6 +291,9 @@ pub struct MatchResponse {
     /// What was not applied as sent, and which rule emptied an empty result.
     #[serde(rename = "x_iwant_notes", default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// Stored matches whose content the server may no longer keep.
+    #[serde(rename = "x_iwant_withdrawn", default, skip_serializing_if = "Vec::is_empty")]
+    pub withdrawn: Vec<Withdrawn>,
 }
 
 impl MatchResponse {
@@ -289,6 +310,7 @@ impl MatchResponse {
             generated_at,
             near_misses: Vec::new(),
             notes: Vec::new(),
+            withdrawn: Vec::new(),
         }
     }
 }
