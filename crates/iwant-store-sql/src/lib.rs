@@ -28,6 +28,7 @@ mod keys;
 mod listings;
 mod meta;
 mod migrations;
+mod reports;
 mod wants;
 
 use std::sync::Arc;

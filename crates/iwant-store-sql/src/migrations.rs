@@ -22,6 +22,7 @@ pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations![
     "0004_wants",
     "0005_feeds",
     "0006_interests",
+    "0008_reports",
 ];
 
 /// Applies what is missing in one transaction, so processes that start together take turns.

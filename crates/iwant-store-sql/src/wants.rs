@@ -1,10 +1,12 @@
 use async_trait::async_trait;
 use iwant_core::{MatchResponse, Outcome, OutcomeEvent, Timestamp, Want, WantId, WantStatus};
+use iwant_store::reports::Insight;
 use iwant_store::wants::{StoredWant, WantCutoffs, WantStore, Written};
 use iwant_store::{Owner, Result};
 
 use crate::SqlStore;
 use crate::db::{Json, PURGE_ROWS, Transaction, query};
+use crate::reports::note_want;
 
 const CREATE_WANT: &str = "create_want";
 
@@ -83,6 +85,7 @@ impl WantStore for SqlStore {
         &self,
         owner: &Owner,
         StoredWant { want, matches }: &StoredWant,
+        insight: &Insight,
         token: Option<&str>,
     ) -> Result<Written<StoredWant>> {
         // A second round is needed only if the token's first Want is deleted in between.
@@ -94,6 +97,8 @@ impl WantStore for SqlStore {
             }
             let mut tx = self.db.begin().await?;
             insert_want(&mut tx, owner, want, matches.as_ref()).await?;
+            let found = matches.as_ref().map_or(&[][..], |page| &page.matches);
+            note_want(&mut tx, owner, want, insight, found).await?;
             if let Some(token) = token
                 && !claim_token(&mut tx, owner, CREATE_WANT, token, want).await?
             {

@@ -12,6 +12,7 @@ pub mod keys;
 pub mod listings;
 pub mod meta;
 mod owner;
+pub mod reports;
 pub mod wants;
 
 pub use error::{Result, StoreError};

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use iwant_core::{MatchResponse, Outcome, Timestamp, Want, WantId};
 
+use crate::reports::Insight;
 use crate::{Owner, Result};
 
 /// A Want and the matches that it was answered with.
@@ -43,6 +44,7 @@ pub trait WantStore: Send + Sync {
         &self,
         owner: &Owner,
         want: &StoredWant,
+        insight: &Insight,
         token: Option<&str>,
     ) -> Result<Written<StoredWant>>;
 

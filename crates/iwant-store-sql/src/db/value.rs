@@ -157,7 +157,14 @@ macro_rules! texts {
     )+};
 }
 
-texts!(EventId, WantId, WatchId, iwant_core::Currency, iwant_core::WantStatus);
+texts!(
+    EventId,
+    WantId,
+    WatchId,
+    iwant_core::Currency,
+    iwant_core::OutcomeEvent,
+    iwant_core::WantStatus
+);
 
 impl<T: Serialize> ToSql for Json<T> {
     const NULL: Value = Value::Text(None);

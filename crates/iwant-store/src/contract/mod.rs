@@ -17,6 +17,7 @@ pub mod interests;
 pub mod keys;
 pub mod listings;
 pub mod meta;
+pub mod reports;
 pub mod wants;
 
 use iwant_core::{Amount, Currency, Listing, Timestamp};

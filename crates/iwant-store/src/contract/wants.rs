@@ -7,6 +7,7 @@ use iwant_core::{
 
 use super::{at, listing};
 use crate::Owner;
+use crate::reports::Insight;
 use crate::wants::{StoredWant, WantCutoffs, WantStore, Written};
 
 /// Runs every case, each on a fresh store.
@@ -32,9 +33,12 @@ fn outcome(of: &StoredWant, event: OutcomeEvent) -> Outcome {
 async fn only_the_owner_reaches_a_want(store: &impl WantStore) {
     let user = |name: &str| Owner { agent: "a".into(), user: Some(name.into()) };
     let (owner, own) = (user("ann"), want(0));
-    store.create_want(&owner, &own, Some("token")).await.unwrap();
+    store.create_want(&owner, &own, &Insight::default(), Some("token")).await.unwrap();
     for (other, number) in [(Owner::agent("a"), 1), (Owner::agent("b"), 2), (user("ann\0"), 3)] {
-        let created = store.create_want(&other, &want(number), Some("token")).await.unwrap();
+        let created = store
+            .create_want(&other, &want(number), &Insight::default(), Some("token"))
+            .await
+            .unwrap();
         assert_eq!(created, Written::Created);
         assert_eq!(store.want(&other, own.want.id).await.unwrap(), None);
         let purchase = outcome(&own, OutcomeEvent::Purchased);
@@ -50,7 +54,9 @@ async fn only_the_owner_reaches_a_want(store: &impl WantStore) {
 
 async fn one_of_racing_tokens_creates(store: &impl WantStore) {
     let owner = Owner::agent("a");
-    let create = async |n| store.create_want(&owner, &want(n), Some("to\0ken")).await.unwrap();
+    let create = async |n| {
+        store.create_want(&owner, &want(n), &Insight::default(), Some("to\0ken")).await.unwrap()
+    };
     let results = join_all((0..8).map(create)).await;
     let first = store.want_by_token(&owner, "to\0ken").await.unwrap().unwrap();
     for (number, result) in (0..).zip(results) {
@@ -65,7 +71,7 @@ async fn one_of_racing_tokens_creates(store: &impl WantStore) {
 
 async fn the_first_purchase_fulfils(store: &impl WantStore) {
     let (owner, stored) = (Owner::agent("a"), want(0));
-    store.create_want(&owner, &stored, None).await.unwrap();
+    store.create_want(&owner, &stored, &Insight::default(), None).await.unwrap();
     for (event, time, expected) in [
         (OutcomeEvent::Clicked, 2, (WantStatus::Open, at(1))),
         (OutcomeEvent::Purchased, 3, (WantStatus::Fulfilled, at(3))),
@@ -80,7 +86,7 @@ async fn the_first_purchase_fulfils(store: &impl WantStore) {
 async fn each_kind_of_record_has_its_retention(store: &impl WantStore) {
     let (owner, kept, deleted) = (Owner::agent("a"), want(0), want(1));
     for (stored, token) in [(&kept, "kept"), (&deleted, "deleted")] {
-        store.create_want(&owner, stored, Some(token)).await.unwrap();
+        store.create_want(&owner, stored, &Insight::default(), Some(token)).await.unwrap();
         store.record_outcome(&owner, &outcome(stored, OutcomeEvent::Viewed), at(50)).await.unwrap();
     }
     store.delete_want(&owner, deleted.want.id).await.unwrap();

@@ -1,0 +1,108 @@
+//! Reports read one narrow row for each Want, which is written with the Want and goes with it.
+
+mod funnels;
+mod unmet;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use async_trait::async_trait;
+use iwant_core::{Match, Timestamp, Want};
+use iwant_store::reports::{Day, DemandReport, Insight, ReportStore, Totals};
+use iwant_store::{Owner, Result};
+
+use crate::SqlStore;
+use crate::db::{Json, Transaction, query};
+
+const DAY_MILLIS: i64 = 24 * 60 * 60 * 1000;
+
+fn day_of(instant: Timestamp) -> i64 {
+    instant.unix_millis().div_euclid(DAY_MILLIS)
+}
+
+/// Notes a Want that this transaction has inserted.
+pub(crate) async fn note_want(
+    tx: &mut Transaction,
+    owner: &Owner,
+    want: &Want,
+    insight: &Insight,
+    matches: &[Match],
+) -> Result<()> {
+    let demand = want.demand();
+    let shared_currency = matches.first().and_then(|first| first.price_currency);
+    let shared_currency = shared_currency
+        .filter(|_| matches.iter().all(|each| each.price_currency == shared_currency));
+    let sources: BTreeSet<_> = matches.iter().map(|each| &each.source).collect();
+    let insert = query(
+        "INSERT INTO iwant_demand
+             (want_id, day, agent, origin_agent, kind, currency, budget, emptied_by, sources)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+        (
+            want.id,
+            day_of(want.created_at),
+            &owner.agent,
+            want.origin_agent(),
+            &insight.kind,
+            demand.price_currency.or(shared_currency),
+            demand.price_ceiling().or(demand.constraints.rules.total_price_max),
+            &insight.emptied_by,
+            (!sources.is_empty()).then_some(Json(&sources)),
+        ),
+    );
+    insert.execute(tx).await.map(drop)
+}
+
+#[async_trait]
+impl ReportStore for SqlStore {
+    async fn add_searches(&self, searches: Totals, now: Timestamp) -> Result<()> {
+        let add = query(
+            "INSERT INTO iwant_searches AS old (day, total, unmet) VALUES ($1, $2, $3)
+             ON CONFLICT (day) DO UPDATE SET total = old.total + $2, unmet = old.unmet + $3",
+            (day_of(now), searches.total, searches.unmet),
+        );
+        add.execute(&self.db).await.map(drop)
+    }
+
+    async fn purge_searches(&self, before: Timestamp) -> Result<()> {
+        let purge = query("DELETE FROM iwant_searches WHERE day < $1", (day_of(before),));
+        purge.execute(&self.db).await.map(drop)
+    }
+
+    async fn days(&self, since: Timestamp) -> Result<Vec<Day>> {
+        let both = query(
+            "SELECT day, 1, total, unmet FROM iwant_searches WHERE day >= $1
+             UNION ALL
+             SELECT day, 0, COUNT(*), COUNT(*) - COUNT(sources) FROM iwant_demand
+             WHERE day >= $1 GROUP BY day",
+            (day_of(since),),
+        );
+        let mut days = BTreeMap::new();
+        let add = |(number, is_searches, total, unmet): (i64, bool, u64, u64)| {
+            let (start, none) =
+                (Timestamp::from_unix_millis(number * DAY_MILLIS), Totals::default());
+            let day = days.entry(number).or_insert(Day { start, searches: none, wants: none });
+            *(if is_searches { &mut day.searches } else { &mut day.wants }) =
+                Totals { total, unmet };
+        };
+        both.each(&self.db, add).await?;
+        Ok(days.into_values().collect())
+    }
+
+    async fn demand_report(&self, since: Timestamp, smallest_group: u64) -> Result<DemandReport> {
+        let (snapshot, first_day) = (&mut self.db.snapshot().await?, day_of(since));
+        let searches = query(
+            "SELECT CAST(COALESCE(SUM(total), 0) AS BIGINT), CAST(COALESCE(SUM(unmet), 0) AS BIGINT)
+             FROM iwant_searches WHERE day >= $1",
+            (first_day,),
+        );
+        let (total, unmet) = searches.one(&mut *snapshot).await?;
+        let funnels = funnels::read(snapshot, first_day).await?;
+        Ok(DemandReport {
+            searches: Totals { total, unmet },
+            wants: funnels.wants,
+            unmet: unmet::by_kind(snapshot, first_day, smallest_group).await?,
+            rules: unmet::by_rule(snapshot, first_day, smallest_group).await?,
+            agents: funnels.by_agent(smallest_group),
+            sources: funnels.by_source(smallest_group),
+        })
+    }
+}

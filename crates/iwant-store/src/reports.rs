@@ -1,0 +1,170 @@
+//! What buyers wanted, and what came of it, in totals.
+
+use async_trait::async_trait;
+use iwant_core::{Amount, Currency, Timestamp};
+use serde::Serialize;
+
+use crate::Result;
+
+/// What reports need to know of a Want, and a store cannot read from it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Insight {
+    /// The kind of thing wanted, such as "torque wrench".
+    pub kind: String,
+    /// The rule without which there would have been matches.
+    pub emptied_by: Option<String>,
+}
+
+/// How often something was asked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Totals {
+    /// All of them.
+    pub total: u64,
+    /// Those that had no match.
+    pub unmet: u64,
+}
+
+/// One day in UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Day {
+    /// When it began.
+    pub start: Timestamp,
+    /// Its searches.
+    pub searches: Totals,
+    /// The Wants that were made on it, those of watches too.
+    pub wants: Totals,
+}
+
+/// The Wants of a period. Each list has its largest group first, and then goes by name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct DemandReport {
+    /// Searches are not stored, so they appear only here.
+    pub searches: Totals,
+    /// All Wants, those of groups too small to show included.
+    pub wants: Totals,
+    /// The Wants without a match, by the kind of thing.
+    pub unmet: Vec<UnmetDemand>,
+    /// The Wants without a match, by the rule that left them none.
+    pub rules: Vec<EmptyingRule>,
+    /// The funnel of each agent.
+    pub agents: Vec<AgentFunnel>,
+    /// The funnel of each source.
+    pub sources: Vec<SourceFunnel>,
+}
+
+/// A kind of thing that buyers did not find.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct UnmetDemand {
+    /// The kind of thing.
+    pub kind: String,
+    /// How many Wants for it had no match.
+    pub wants: u64,
+    /// What they would pay, in each currency that enough of them named.
+    pub budgets: Vec<Spread>,
+}
+
+/// How amounts of one currency are spread. Each figure is one of the amounts (the nearest rank).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Spread {
+    /// Their currency.
+    pub currency: Currency,
+    /// How many there are.
+    pub count: u64,
+    /// A quarter of them are this or less.
+    pub p25_cents: Amount,
+    /// Half of them are this or less.
+    pub median_cents: Amount,
+    /// Three quarters of them are this or less.
+    pub p75_cents: Amount,
+}
+
+impl Spread {
+    /// The spread of amounts in ascending order, if there are any.
+    pub fn of_sorted(currency: Currency, amounts: &[Amount]) -> Option<Self> {
+        let quarter =
+            |n: usize| amounts.get((amounts.len() * n).div_ceil(4).checked_sub(1)?).copied();
+        let count = amounts.len() as u64;
+        Some(Self {
+            currency,
+            count,
+            p25_cents: quarter(1)?,
+            median_cents: quarter(2)?,
+            p75_cents: quarter(3)?,
+        })
+    }
+}
+
+/// A rule that left Wants without a match.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct EmptyingRule {
+    /// Its name.
+    pub rule: String,
+    /// How many Wants it left so.
+    pub wants: u64,
+}
+
+/// The funnel of the Wants that came under one key with one `origin.agent_id`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct AgentFunnel {
+    /// The `origin.agent_id`, or else the same as `key`.
+    pub agent: String,
+    /// The key's name, or the id of a caller without a key.
+    pub key: String,
+    /// How many Wants it made.
+    pub wants: u64,
+    /// How far they got.
+    #[serde(flatten)]
+    pub funnel: Funnel,
+}
+
+/// The funnel of the matches from one source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct SourceFunnel {
+    /// The source's name.
+    pub source: String,
+    /// How far the Wants got with its listings.
+    #[serde(flatten)]
+    pub funnel: Funnel,
+}
+
+/// How many Wants reached each step. A Want counts once at a step, and only if that was reported.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Funnel {
+    /// Had a match.
+    pub matched: u64,
+    /// Saw one.
+    pub viewed: u64,
+    /// Followed a link.
+    pub clicked: u64,
+    /// Began to buy.
+    pub started_checkout: u64,
+    /// Bought.
+    pub purchased: u64,
+    /// What was paid, by currency.
+    pub paid: Vec<Paid>,
+}
+
+/// A sum of purchases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Paid {
+    /// An outcome names none, so this is the Want's, or else the one that all its matches had.
+    pub currency: Option<Currency>,
+    /// The sum.
+    pub value_cents: Amount,
+}
+
+/// Adds up Wants, outcomes and searches. A period begins with the day in UTC that `since` is in.
+#[async_trait]
+pub trait ReportStore: Send + Sync {
+    /// Adds to the searches of the day that `now` is in.
+    async fn add_searches(&self, searches: Totals, now: Timestamp) -> Result<()>;
+
+    /// Forgets the searches of the days before that of `before`.
+    async fn purge_searches(&self, before: Timestamp) -> Result<()>;
+
+    /// The days of a period on which anything was asked for, in order.
+    async fn days(&self, since: Timestamp) -> Result<Vec<Day>>;
+
+    /// The report on a period, without any group of fewer than `smallest_group` Wants.
+    async fn demand_report(&self, since: Timestamp, smallest_group: u64) -> Result<DemandReport>;
+}
