@@ -1,0 +1,114 @@
+//! Comparing text with case, accents and typography aside.
+
+use unicode_normalization::UnicodeNormalization;
+
+/// The text in lower case, with plain punctuation and without Latin or Greek accents.
+pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let mut plain = String::with_capacity(text.len());
+    for character in text.chars().flat_map(char::to_lowercase) {
+        match character {
+            // Without the space, 1½ would decompose to 11/2.
+            '¼'..='¾' | '⅐'..='⅞' => plain.extend([' ', character]),
+            _ => match plain_form(character) {
+                Some(form) => plain.push_str(form),
+                None => plain.push(character),
+            },
+        }
+    }
+    // In other scripts a mark makes another letter, as in й or が.
+    let mut takes_accents = false;
+    let bare = plain.nfkd().filter(|&character| {
+        let is_accent = ('\u{300}'..='\u{36F}').contains(&character);
+        if !is_accent {
+            takes_accents = character < '\u{400}';
+        }
+        !(is_accent && takes_accents)
+    });
+    let slashed = bare.map(|character| if character == '⁄' { '/' } else { character });
+    slashed.flat_map(char::to_lowercase).nfc().collect()
+}
+
+fn plain_form(character: char) -> Option<&'static str> {
+    Some(match character {
+        '″' | '“' | '”' | '„' => "\"",
+        '′' | '‘' | '’' | '´' => "'",
+        '‐'..='―' | '−' => "-",
+        '™' | '®' | '©' => " ",
+        '×' => "x",
+        'º' | '˚' => "°",
+        'ß' => "ss",
+        'æ' => "ae",
+        'œ' => "oe",
+        'ø' => "o",
+        'ł' => "l",
+        'đ' | 'ð' => "d",
+        'ı' => "i",
+        'ς' => "σ",
+        'ё' => "е",
+        _ => return None,
+    })
+}
+
+/// The runs of letters and digits in a text.
+pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// A name reduced to a number, so that an index can keep it in a column. Case, accents, spaces
+/// and punctuation make no difference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Name(pub(super) u64);
+
+impl Name {
+    /// The name without letters.
+    pub const EMPTY: Self = Self(0xcbf2_9ce4_8422_2325);
+
+    /// The name that a text spells.
+    pub fn of(text: &str) -> Self {
+        Self::EMPTY.and(&fold(text))
+    }
+
+    /// This name followed by some folded text.
+    #[must_use]
+    pub fn and(self, folded: &str) -> Self {
+        // FNV-1a, because indexes on disk need a hash that never changes.
+        let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+        Self(words(folded).flat_map(str::bytes).fold(self.0, step))
+    }
+
+    /// The names of the first word, the first two words, and so on.
+    pub fn beginnings(self, folded: &str) -> impl Iterator<Item = Self> {
+        words(folded).scan(self, |name, word| {
+            *name = name.and(word);
+            Some(*name)
+        })
+    }
+
+    /// The number itself.
+    pub fn number(self) -> u64 {
+        self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn typography_and_accents_fold_away() {
+        assert_eq!(
+            fold("Košice STRAẞE Ｘ１ 1½″ 20℉ 50 m²"),
+            "kosice strasse x1 1 1/2\" 20°f 50 m2"
+        );
+        assert_eq!(fold("Чайник ガス"), "чайник ガス");
+    }
+
+    #[test]
+    fn names_ignore_punctuation() {
+        assert_eq!(Name::of("Black+Décker®"), Name::of("black & decker"));
+        assert_ne!(Name::of("Bosch"), Name::of("Bosc"));
+    }
+}
