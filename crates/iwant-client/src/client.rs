@@ -3,6 +3,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use iwant_webhook::outbound::Roots;
+use reqwest::Method;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -10,15 +11,17 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::retry::{Repeat, Retry};
-use crate::wire::{Addresses, Mcp, is_confidential};
+use crate::wire::{Addresses, Mcp, Reply, is_confidential};
 use crate::{Error, Result};
 
 /// A connection to one server. Clones share it.
 #[derive(Clone)]
 pub struct Client {
+    http: reqwest::Client,
     mcp: Arc<Mcp>,
     pub(crate) addresses: Addresses,
     headers: HeaderMap,
+    timeout: Duration,
     retry: Retry,
 }
 
@@ -87,7 +90,7 @@ impl ClientBuilder {
         }
         let http = http.map_or_else(default_http_client, Ok)?;
         let mcp = Arc::new(Mcp::new(http.clone(), endpoint, timeout));
-        let client = Client { mcp, addresses, headers: HeaderMap::new(), retry };
+        let client = Client { http, mcp, addresses, headers: HeaderMap::new(), timeout, retry };
         match key {
             Some(key) => client.with_header("authorization", &format!("Bearer {}", key.trim())),
             None => Ok(client),
@@ -154,6 +157,15 @@ impl Client {
             self.mcp.request("tools/call", &params, &self.headers).await?.into_tool_result()
         };
         read(self.retry.run(repeat, attempt).await?)
+    }
+
+    /// For what the protocol offers only as a route. All of those are harmless to repeat.
+    pub(crate) async fn route<T: DeserializeOwned>(&self, method: Method, url: Url) -> Result<T> {
+        let attempt = || async {
+            let request = self.http.request(method.clone(), url.clone()).timeout(self.timeout);
+            Reply::fetch(request.headers(self.headers.clone())).await?.into_json()
+        };
+        read(self.retry.run(Repeat::Harmless, attempt).await?)
     }
 
     fn with_header(&self, name: &'static str, value: &str) -> Result<Self> {

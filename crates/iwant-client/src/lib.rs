@@ -26,6 +26,7 @@ mod error;
 mod interests;
 mod retry;
 mod wants;
+mod watches;
 #[doc(hidden)]
 pub mod wire;
 

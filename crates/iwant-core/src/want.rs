@@ -49,8 +49,10 @@ pub struct Want {
     #[serde(default = "never")]
     pub expires_at: Timestamp,
     /// When it was stored.
+    #[serde(default = "unstated")]
     pub created_at: Timestamp,
     /// When its status last changed.
+    #[serde(default = "unstated")]
     pub updated_at: Timestamp,
     /// Whether it still stands.
     #[serde(rename = "x_iwant_status", default)]
@@ -135,6 +137,11 @@ impl Want {
 
 fn never() -> Timestamp {
     Timestamp::MAX
+}
+
+/// Another server may leave its timestamps out (§4.2).
+fn unstated() -> Timestamp {
+    Timestamp::MIN
 }
 
 fn require_price(schema: &mut schemars::Schema) {

@@ -8,6 +8,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use iwant_client::{Client, Error, Search};
+use iwant_core::watch::{NewWatch, Notify};
 use iwant_core::{Demand, ErrorKind};
 use serde_json::{Value, json};
 
@@ -43,7 +44,7 @@ fn lost() -> Response {
 fn want() -> Value {
     json!({
         "id": ID, "protocol_version": "1.0", "title": "Hand saw", "price_cents": 900,
-        "price_currency": "USD", "created_at": NOW, "updated_at": NOW,
+        "price_currency": "USD",
     })
 }
 
@@ -66,6 +67,18 @@ async fn a_want_is_sent_again_under_the_same_token() {
     let tokens = arguments(&requests, "client_token");
     assert!(tokens[0].is_string() && tokens[0] == tokens[2] && tokens[2] != tokens[3]);
     assert_eq!(requests.lock().unwrap()[0].0["authorization"], "Bearer k");
+}
+
+#[tokio::test]
+async fn a_secret_that_was_lost_on_the_way_is_replaced() {
+    let notify = Notify::webhook("https://agent.example/hook");
+    let watch =
+        json!({"id": ID, "want": want(), "notify": notify, "active": true, "created_at": NOW});
+    let rotated = Json(json!({"webhook_secret": "whsec_new"})).into_response();
+    let (client, _) = serve(vec![lost(), result(json!({"watch": watch})), rotated]).await;
+    let created =
+        client.create_watch(NewWatch::new(Demand::new("Hand saw"), notify)).await.unwrap();
+    assert_eq!(created.webhook_secret.as_deref(), Some("whsec_new"));
 }
 
 #[tokio::test]
