@@ -1,5 +1,6 @@
 //! The iwant command line.
 
+mod conformance;
 mod key;
 mod mcp;
 mod output;
@@ -48,6 +49,8 @@ enum Command {
     Supply(supply::Command),
     /// Serve the tools over standard input and output, as a local agent with no key
     Mcp,
+    /// Check any server against the demand protocol and the offer profile
+    Conformance(Box<conformance::Command>),
     /// Print a script that completes these commands in a shell
     Completions {
         /// The shell
@@ -78,6 +81,7 @@ async fn run(Arguments { command, demo, config }: Arguments) -> Result<()> {
         Command::Key(command) => command.run(settings()?).await,
         Command::Supply(command) => command.run(settings()?).await,
         Command::Mcp => mcp::run(settings()?).await,
+        Command::Conformance(command) => command.run().await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "iwant", &mut script);
