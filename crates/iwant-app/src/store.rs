@@ -1,7 +1,9 @@
+use iwant_store::copies::CopyStore;
 use iwant_store::keys::KeyStore;
 use iwant_store::listings::ListingStore;
 use iwant_store::meta::{MetaStore, RarityStore};
 use iwant_store::wants::WantStore;
+use iwant_store::watches::{CheckStore, DeliveryStore, WatchStore};
 
 /// Defines [`Store`] as the sum of its capabilities, naming each once.
 macro_rules! store {
@@ -19,4 +21,8 @@ store! {
     MetaStore,
     RarityStore,
     WantStore,
+    WatchStore,
+    CheckStore,
+    DeliveryStore,
+    CopyStore,
 }

@@ -60,8 +60,15 @@ impl KeyStore for SqlStore {
     }
 
     async fn revoke_key(&self, name: &str, now: Timestamp) -> Result<bool> {
-        let sql = "UPDATE iwant_keys SET revoked_at = $2 WHERE name = $1 AND revoked_at IS NULL";
-        Ok(query(sql, (name, now)).execute(&self.db).await? == 1)
+        let mut tx = crate::watches::begin(&self.db).await?;
+        let revoke = query(
+            "UPDATE iwant_keys SET revoked_at = $2 WHERE name = $1 AND revoked_at IS NULL
+             RETURNING agent",
+            (name, now),
+        );
+        let Some((agent,)) = revoke.optional::<(String,)>(&mut tx).await? else { return Ok(false) };
+        crate::watches::end_for_agent(&mut tx, &agent, now).await?;
+        tx.commit().await.map(|()| true)
     }
 
     async fn set_key_limits(

@@ -21,6 +21,7 @@
 compile_error!("enable the feature `sqlite`, `postgres` or both");
 
 mod backup;
+mod copies;
 mod db;
 mod feeds;
 mod interests;
@@ -30,6 +31,7 @@ mod meta;
 mod migrations;
 mod reports;
 mod wants;
+mod watches;
 
 use std::sync::Arc;
 

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use iwant_core::{Listing, Timestamp};
 use iwant_store::Result;
 use iwant_store::listings::{
-    Change, ChangeFeed, FeedPosition, ListingLookup, ListingStore, Seq, SourceSummary,
-    SourcedListing, Upserted,
+    Change, ChangeFeed, FeedPosition, History, ListingKey, ListingLookup, ListingStore, Seq,
+    SourceSummary, SourcedListing, Upserted,
 };
 
 use crate::SqlStore;
@@ -159,6 +159,27 @@ impl ListingLookup for SqlStore {
             (source, source_id),
         );
         Ok(row.optional(&self.db).await?.map(|(Json(listing),)| listing))
+    }
+
+    async fn listings_with_history(
+        &self,
+        keys: &[ListingKey],
+    ) -> Result<Vec<Option<(Listing, Option<History>)>>> {
+        let rows = query(
+            "WITH wanted (place, source, source_id) AS ({rows})
+             SELECT place, body, added_seq, cheaper_seq, restocked_seq, seq, changed_at
+             FROM wanted CROSS JOIN iwant_listings l
+             WHERE l.source = wanted.source AND l.source_id = wanted.source_id AND hash IS NOT NULL",
+            (),
+        )
+        .rows(keys.iter().enumerate().map(|(place, key)| (place, &key.source, &key.source_id)));
+        let rows: Vec<(usize, _, _, _, _, _, _)> = rows.all(&self.db).await?;
+        let mut found = vec![None; keys.len()];
+        for (place, Json(listing), added, cheaper, restocked, changed, changed_at) in rows {
+            found[place] =
+                Some((listing, Some(History { added, cheaper, restocked, changed, changed_at })));
+        }
+        Ok(found)
     }
 
     async fn listing_by_url(&self, url: &str) -> Result<Option<SourcedListing>> {

@@ -22,6 +22,7 @@ pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations![
     "0004_wants",
     "0005_feeds",
     "0006_interests",
+    "0007_watches",
     "0008_reports",
 ];
 

@@ -4,9 +4,9 @@ use iwant_store::reports::Insight;
 use iwant_store::wants::{StoredWant, WantCutoffs, WantStore, Written};
 use iwant_store::{Owner, Result};
 
-use crate::SqlStore;
 use crate::db::{Json, PURGE_ROWS, Transaction, query};
 use crate::reports::note_want;
+use crate::{SqlStore, watches};
 
 const CREATE_WANT: &str = "create_want";
 
@@ -55,10 +55,13 @@ pub(crate) async fn insert_want(
     let Some(page) = matches else { return Ok(()) };
     let shown = page.matches.iter().chain(page.near_misses.iter().map(|miss| &miss.listing));
     let insert = query(
-        "INSERT INTO iwant_shown (want_id, match_id, source, source_id) {rows} ON CONFLICT DO NOTHING",
+        "INSERT INTO iwant_shown (want_id, match_id, source, source_id, copied_at) {rows}
+         ON CONFLICT DO NOTHING",
         (),
     )
-    .rows(shown.map(|shown| (want.id, &shown.id, &shown.source, &shown.source_id)));
+    .rows(
+        shown.map(|shown| (want.id, &shown.id, &shown.source, &shown.source_id, want.created_at)),
+    );
     insert.execute(tx).await.map(drop)
 }
 
@@ -129,7 +132,7 @@ impl WantStore for SqlStore {
 
     async fn delete_want(&self, owner: &Owner, id: WantId) -> Result<bool> {
         let owned = (id, &owner.agent, end_user(owner));
-        let mut tx = self.db.begin().await?;
+        let mut tx = watches::begin(&self.db).await?;
         let want = "DELETE FROM iwant_wants WHERE id = $1 AND agent = $2 AND end_user = $3";
         let existed = query(want, owned).execute(&mut tx).await? == 1;
         let outcomes =
@@ -144,7 +147,7 @@ impl WantStore for SqlStore {
 
     async fn delete_owner(&self, owner: &Owner) -> Result<u64> {
         let owner = (&owner.agent, end_user(owner));
-        let mut tx = self.db.begin().await?;
+        let mut tx = watches::begin(&self.db).await?;
         let wants = "DELETE FROM iwant_wants WHERE agent = $1 AND end_user = $2";
         let deleted = query(wants, owner).execute(&mut tx).await?;
         let outcomes = "DELETE FROM iwant_outcomes WHERE agent = $1 AND end_user = $2";
@@ -160,7 +163,9 @@ impl WantStore for SqlStore {
         outcome: &Outcome,
         now: Timestamp,
     ) -> Result<bool> {
-        let mut tx = self.db.begin().await?;
+        let is_purchase = outcome.event == OutcomeEvent::Purchased;
+        let mut tx =
+            if is_purchase { watches::begin(&self.db).await } else { self.db.begin().await }?;
         let owned = query(
             "SELECT 1 FROM iwant_wants WHERE id = $1 AND agent = $2 AND end_user = $3
              {postgres: FOR NO KEY UPDATE}",
@@ -194,12 +199,13 @@ impl WantStore for SqlStore {
                 now,
             ),
         );
-        if insert.execute(&mut tx).await? == 1 && outcome.event == OutcomeEvent::Purchased {
+        if insert.execute(&mut tx).await? == 1 && is_purchase {
             let fulfil = query(
                 "UPDATE iwant_wants SET status = $2, updated_at = $3 WHERE id = $1 AND status <> $2",
                 (outcome.want_id, WantStatus::Fulfilled, now),
             );
             fulfil.execute(&mut tx).await?;
+            watches::end_for_purchase(&mut tx, outcome.want_id, now).await?;
         }
         tx.commit().await.map(|()| true)
     }

@@ -5,6 +5,7 @@
 
 #[cfg(feature = "contract")]
 pub mod contract;
+pub mod copies;
 mod error;
 pub mod feeds;
 pub mod interests;
@@ -14,6 +15,7 @@ pub mod meta;
 mod owner;
 pub mod reports;
 pub mod wants;
+pub mod watches;
 
 pub use error::{Result, StoreError};
 pub use owner::Owner;

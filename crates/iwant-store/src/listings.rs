@@ -18,6 +18,38 @@ pub struct SourcedListing {
     pub listing: Listing,
 }
 
+/// Names a listing.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ListingKey {
+    /// The source's name.
+    pub source: String,
+    /// The listing's id in that source.
+    pub source_id: String,
+}
+
+impl ListingKey {
+    /// The listing of that id in that source.
+    pub fn new(source: impl Into<String>, source_id: impl Into<String>) -> Self {
+        Self { source: source.into(), source_id: source_id.into() }
+    }
+}
+
+/// Where in the feed a listing changed in ways that matter to a watch; 0 is never. The feed keeps
+/// only the latest change, so a follower cannot be sure to have seen them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct History {
+    /// It was added.
+    pub added: Seq,
+    /// It last got cheaper.
+    pub cheaper: Seq,
+    /// It last came back in stock.
+    pub restocked: Seq,
+    /// Its latest change of any kind.
+    pub changed: Seq,
+    /// When that was.
+    pub changed_at: Timestamp,
+}
+
 /// The latest change to one listing. Earlier changes to it have left the feed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
@@ -81,6 +113,20 @@ pub trait ChangeFeed: Send + Sync {
 pub trait ListingLookup: Send + Sync {
     /// A listing by its id.
     async fn listing(&self, source: &str, source_id: &str) -> Result<Option<Listing>>;
+
+    /// Each of these listings that exists, in their order, with its history if that is kept.
+    async fn listings_with_history(
+        &self,
+        keys: &[ListingKey],
+    ) -> Result<Vec<Option<(Listing, Option<History>)>>> {
+        let mut found = Vec::with_capacity(keys.len());
+        for key in keys {
+            found.push(
+                self.listing(&key.source, &key.source_id).await?.map(|listing| (listing, None)),
+            );
+        }
+        Ok(found)
+    }
 
     /// A listing whose `url` is exactly this; of several, the first by source and id.
     async fn listing_by_url(&self, url: &str) -> Result<Option<SourcedListing>>;

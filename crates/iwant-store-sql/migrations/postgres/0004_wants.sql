@@ -20,9 +20,12 @@ CREATE TABLE iwant_shown (
     match_id  TEXT COLLATE "C" NOT NULL,
     source    TEXT COLLATE "C" NOT NULL,
     source_id TEXT COLLATE "C" NOT NULL,
+    -- When its oldest copy was made. Null once all are scrubbed.
+    copied_at BIGINT,
     PRIMARY KEY (want_id, match_id)
 );
 CREATE INDEX iwant_shown_listing ON iwant_shown (source, source_id);
+CREATE INDEX iwant_shown_age ON iwant_shown (source, copied_at) WHERE copied_at IS NOT NULL;
 
 CREATE TABLE iwant_tokens (
     agent      TEXT COLLATE "C" NOT NULL,

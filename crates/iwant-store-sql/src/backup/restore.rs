@@ -16,7 +16,14 @@ use crate::migrations::{self, MIGRATIONS};
 type Result<T, E = BackupError> = std::result::Result<T, E>;
 
 /// Tables that have rows as soon as a program has run, before anyone has stored anything.
-const BOOKKEEPING: &[&str] = &["iwant_values", "iwant_rarity", "iwant_feed"];
+const BOOKKEEPING: &[&str] = &[
+    "iwant_values",
+    "iwant_rarity",
+    "iwant_feed",
+    "iwant_watch_state",
+    "iwant_watch_shards",
+    "iwant_watch_workers",
+];
 
 impl SqlStore {
     /// Fills an empty store from a [backup](Self::backup) of either database, and returns the
@@ -38,6 +45,8 @@ impl SqlStore {
         let rename = "UPDATE iwant_feed SET store_id =
             {sqlite: lower(hex(randomblob(16)))} {postgres: replace(gen_random_uuid()::text, '-', '')}";
         query(rename, ()).execute(&mut tx).await?;
+        // The watches were backed up with the feed, so they go on under its new name.
+        query("UPDATE iwant_watch_state SET feed = ''", ()).execute(&mut tx).await?;
         tx.commit().await?;
         Ok(rows)
     }

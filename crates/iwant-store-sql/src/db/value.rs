@@ -163,7 +163,9 @@ texts!(
     WatchId,
     iwant_core::Currency,
     iwant_core::OutcomeEvent,
-    iwant_core::WantStatus
+    iwant_core::WantStatus,
+    iwant_core::watch::DeliveryStatus,
+    iwant_core::watch::WatchStatus
 );
 
 impl<T: Serialize> ToSql for Json<T> {

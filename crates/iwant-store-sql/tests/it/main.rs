@@ -39,3 +39,4 @@ on_both_databases!(listings, contract::listings::run);
 on_both_databases!(meta, contract::meta::run);
 on_both_databases!(reports, contract::reports::run);
 on_both_databases!(wants, contract::wants::run);
+on_both_databases!(watches, contract::watches::run);

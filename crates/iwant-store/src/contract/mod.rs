@@ -19,6 +19,7 @@ pub mod listings;
 pub mod meta;
 pub mod reports;
 pub mod wants;
+pub mod watches;
 
 use iwant_core::{Amount, Currency, Listing, Timestamp};
 

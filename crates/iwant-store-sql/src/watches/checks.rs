@@ -1,0 +1,340 @@
+//! The checks of watches.
+
+use std::collections::{BTreeMap, HashMap};
+
+use async_trait::async_trait;
+use iwant_core::watch::{Event, Notify, Watch};
+use iwant_core::{Amount, Currency, Timestamp, WatchId};
+use iwant_store::Result;
+use iwant_store::listings::{ListingKey, Seq};
+use iwant_store::watches::{
+    Announced, Candidate, Check, CheckKind, CheckStore, DueWatch, Followed, Following,
+    IndexedWatch, Number, Shards, Start,
+};
+
+use super::{
+    begin, draw, following, insert_events, insert_notices, mark_cancelled, select_watches, watch_at,
+};
+use crate::SqlStore;
+use crate::db::{Json, Transaction, query};
+
+/// A batch of due watches ends with the one that takes its candidates past this.
+const BATCH_CANDIDATES: u64 = 4000;
+
+const fn code(kind: CheckKind) -> i64 {
+    match kind {
+        CheckKind::First => 0,
+        CheckKind::Changes => 1,
+        CheckKind::Live => 2,
+    }
+}
+
+impl SqlStore {
+    async fn candidates(&self, watches: &[Number]) -> Result<HashMap<Number, Vec<Candidate>>> {
+        type Row = (
+            Number,
+            String,
+            String,
+            Seq,
+            Option<Amount>,
+            Option<Currency>,
+            Option<Seq>,
+            Option<bool>,
+        );
+        let rows = query(
+            "SELECT watch, source, source_id, c.seq, lowest, currency, a.seq, sold_out
+             FROM iwant_candidates c LEFT JOIN iwant_announced a USING (watch, source, source_id)
+             WHERE watch {in_rows} ORDER BY watch, score DESC, source, source_id",
+            (),
+        );
+        let rows: Vec<Row> = rows.rows(watches.iter().map(|watch| (watch,))).all(&self.db).await?;
+        let mut candidates = HashMap::<_, Vec<_>>::new();
+        for (watch, source, source_id, seq, lowest, currency, known, sold_out) in rows {
+            let announced = lowest.zip(currency).zip(known.zip(sold_out));
+            let announced = announced.map(|((lowest, currency), (seq, sold_out))| Announced {
+                lowest,
+                currency,
+                seq,
+                sold_out,
+            });
+            let listing = ListingKey { source, source_id };
+            candidates.entry(watch).or_default().push(Candidate { listing, seq, announced });
+        }
+        Ok(candidates)
+    }
+}
+
+/// The checks whose watches are active, and were not checked by someone else meanwhile.
+async fn still_due<'a>(
+    tx: &mut Transaction,
+    checks: &'a [Check],
+    now: Timestamp,
+) -> Result<Vec<&'a Check>> {
+    let rows = query(
+        "SELECT number, checked_at FROM iwant_watches
+         WHERE number {in_rows} AND paused_at IS NULL AND ends_at > $1",
+        (now,),
+    );
+    let rows: Vec<(Number, Option<Timestamp>)> =
+        rows.rows(checks.iter().map(|check| (check.watch,))).all(tx).await?;
+    let mut checked_at: HashMap<_, _> = rows.into_iter().collect();
+    Ok(checks.iter().filter(|check| checked_at.remove(&check.watch) == Some(check.after)).collect())
+}
+
+async fn settle(tx: &mut Transaction, checks: &[&Check]) -> Result<()> {
+    let settled = checks.iter().flat_map(|check| {
+        check.settled.iter().map(|(key, seq)| (check.watch, &key.source, &key.source_id, seq))
+    });
+    let delete = query(
+        "WITH settled (watch, source, source_id, seq) AS ({rows})
+         DELETE FROM iwant_candidates WHERE (watch, source, source_id, seq) IN (SELECT * FROM settled)",
+        (),
+    );
+    delete.rows(settled).execute(&mut *tx).await?;
+
+    let announced = checks.iter().flat_map(|check| {
+        check.announced.iter().map(|(key, Announced { lowest, currency, seq, sold_out })| {
+            (check.watch, &key.source, &key.source_id, lowest, currency, seq, sold_out)
+        })
+    });
+    let remember = query(
+        "INSERT INTO iwant_announced (watch, source, source_id, lowest, currency, seq, sold_out) {rows}
+         ON CONFLICT (watch, source, source_id) DO UPDATE SET lowest = excluded.lowest,
+             currency = excluded.currency, seq = excluded.seq, sold_out = excluded.sold_out",
+        (),
+    );
+    remember.rows(announced).execute(tx).await.map(drop)
+}
+
+async fn publish(tx: &mut Transaction, checks: &[&Check]) -> Result<()> {
+    let events: Vec<_> = checks
+        .iter()
+        .flat_map(|check| check.events.iter().map(|event| (check.watch, event)))
+        .collect();
+    insert_events(tx, &events).await?;
+    let shown = events.iter().flat_map(|(_, event)| {
+        event.matches.iter().map(|shown| ((event.want_id, &shown.id), (shown, event.generated_at)))
+    });
+    let shown: BTreeMap<_, _> = shown.collect();
+    let insert = query(
+        "INSERT INTO iwant_shown AS old (want_id, match_id, source, source_id, copied_at) {rows}
+         ON CONFLICT (want_id, match_id) DO UPDATE SET copied_at = excluded.copied_at
+         WHERE old.copied_at IS NULL",
+        (),
+    )
+    .rows(
+        shown
+            .iter()
+            .map(|((want, id), (shown, at))| (want, id, &shown.source, &shown.source_id, at)),
+    );
+    insert.execute(tx).await.map(drop)
+}
+
+async fn reschedule(tx: &mut Transaction, checks: &[&Check], now: Timestamp) -> Result<()> {
+    let firsts: Vec<_> = checks.iter().filter(|check| check.after.is_none()).collect();
+    let numbers = draw(tx, firsts.len()).await?;
+    let join = query(
+        "WITH new (watch, joined, since, overflowed) AS ({rows})
+         UPDATE iwant_watches SET joined = new.joined, since = new.since, overflowed = new.overflowed
+         FROM new WHERE number = watch",
+        (),
+    )
+    .rows(firsts.iter().zip(numbers).map(|(check, joined)| (check.watch, joined, check.start.since, check.start.overflowed)));
+    join.execute(&mut *tx).await?;
+
+    let update = query(
+        "WITH made (watch, kind) AS ({rows}),
+              new AS (SELECT watch, kind,
+                          (SELECT COUNT(*) FROM iwant_candidates c WHERE c.watch = made.watch) AS rest
+                      FROM made)
+         UPDATE iwant_watches SET checked_at = $1, next_check = kind, waiting = rest,
+             due_at = CASE WHEN rest > 0 OR kind = 2 THEN $1 + interval_ms END
+         FROM new WHERE number = watch",
+        (now,),
+    )
+    .rows(checks.iter().map(|check| (check.watch, code(if check.is_live { CheckKind::Live } else { CheckKind::Changes }))));
+    update.execute(tx).await.map(drop)
+}
+
+#[async_trait]
+impl CheckStore for SqlStore {
+    async fn attend(&self, worker: &str, until: Timestamp, now: Timestamp) -> Result<Vec<String>> {
+        let mut tx = self.db.begin().await?;
+        tx.lock("watch workers").await?;
+        let attend = query(
+            "INSERT INTO iwant_watch_workers (id, alive_until) VALUES ($1, $2)
+             ON CONFLICT (id) DO UPDATE SET alive_until = $2",
+            (worker, until),
+        );
+        attend.execute(&mut tx).await?;
+        query("DELETE FROM iwant_watch_workers WHERE alive_until <= $1", (now,))
+            .execute(&mut tx)
+            .await?;
+        let alive =
+            query("SELECT id FROM iwant_watch_workers ORDER BY id", ()).all(&mut tx).await?;
+        tx.commit().await.map(|()| alive.into_iter().map(|(id,)| id).collect())
+    }
+
+    async fn declare_supply(&self, feed: &str, sources: &str) -> Result<()> {
+        let mut tx = begin(&self.db).await?;
+        let (old_feed, old_sources): (String, String) =
+            query("SELECT feed, sources FROM iwant_watch_state", ()).one(&mut tx).await?;
+        if old_feed == feed && old_sources == sources {
+            return Ok(());
+        }
+        if old_feed != feed && !old_feed.is_empty() {
+            following::start_over(&mut tx).await?;
+        }
+        if old_sources != sources {
+            following::schedule_live_checks(&mut tx).await?;
+        }
+        query("UPDATE iwant_watch_state SET feed = $1, sources = $2", (feed, sources))
+            .execute(&mut tx)
+            .await?;
+        tx.commit().await
+    }
+
+    async fn following(&self, shards: Shards) -> Result<Following> {
+        let least = query(
+            "SELECT COALESCE(MIN(joined), 0), COALESCE(MIN(position), 0) FROM iwant_watch_shards
+             WHERE ($1 >> CAST(shard AS INTEGER)) & 1 = 1",
+            (shards.0,),
+        );
+        let (joined, position): (Number, Seq) = least.one(&self.db).await?;
+        // The additions keep PostgreSQL from reading the whole table for each extreme in turn.
+        let newcomers = query(
+            "SELECT MAX(joined + 0), MIN(since + 0) FROM iwant_watches WHERE joined > $1",
+            (joined,),
+        );
+        let (latest, since): (Option<Number>, Option<Seq>) = newcomers.one(&self.db).await?;
+        let position = match since {
+            Some(since) if joined == 0 => since,
+            Some(since) => since.min(position),
+            None => position,
+        };
+        Ok(Following { joined: latest.unwrap_or(joined), position })
+    }
+
+    async fn joined_watches(
+        &self,
+        shards: Shards,
+        after: Number,
+        limit: usize,
+        now: Timestamp,
+    ) -> Result<Vec<IndexedWatch>> {
+        let rows = query(
+            "SELECT number, joined, since, (SELECT body FROM iwant_wants n WHERE n.id = want_id), notify
+             FROM iwant_watches
+             WHERE joined > $2 AND ($1 >> CAST(shard AS INTEGER)) & 1 = 1 AND ends_at > $3
+             ORDER BY joined LIMIT $4",
+            (shards.0, after, now, limit),
+        );
+        let watch = |(number, joined, since, Json(want), Json(Notify { min_score, .. }))| {
+            IndexedWatch { number, joined, since, want, min_score }
+        };
+        Ok(rows.all(&self.db).await?.into_iter().map(watch).collect())
+    }
+
+    async fn record_followed(&self, followed: &Followed, now: Timestamp) -> Result<()> {
+        let mut tx = begin(&self.db).await?;
+        following::record(&mut tx, followed, now).await?;
+        tx.commit().await
+    }
+
+    async fn due_watches(
+        &self,
+        kind: CheckKind,
+        shards: Shards,
+        limit: usize,
+        now: Timestamp,
+    ) -> Result<Vec<DueWatch>> {
+        let due = query(
+            "SELECT number, waiting, checked_at, since, overflowed FROM iwant_watches
+             WHERE next_check = $1 AND due_at <= $2 AND paused_at IS NULL AND ends_at > $2
+                 AND ($3 >> CAST(shard AS INTEGER)) & 1 = 1
+             ORDER BY due_at LIMIT $4",
+            (code(kind), now, shards.0, limit),
+        );
+        let mut due: Vec<(Number, u64, Option<Timestamp>, Seq, bool)> = due.all(&self.db).await?;
+        let mut total = 0;
+        due.retain(|&(_, waiting, ..)| {
+            total += waiting;
+            total - waiting < BATCH_CANDIDATES
+        });
+        let numbers: Vec<_> = due.iter().map(|&(number, ..)| number).collect();
+        let watches = query(select_watches!("w.number {in_rows}"), ())
+            .rows(numbers.iter().map(|number| (number,)));
+        let watches = watches.all(&self.db).await?.into_iter().map(|row| watch_at(row, now));
+        let mut watches: HashMap<_, _> = watches.collect();
+        let mut candidates = self.candidates(&numbers).await?;
+        let whole = due.into_iter().filter_map(|(number, _, checked_at, since, overflowed)| {
+            let candidates = candidates.remove(&number).unwrap_or_default();
+            let (watch, start) = (watches.remove(&number)?, Start { since, overflowed });
+            Some(DueWatch { number, watch, checked_at, start, candidates })
+        });
+        Ok(whole.collect())
+    }
+
+    async fn announced(
+        &self,
+        watch: Number,
+        listings: &[ListingKey],
+    ) -> Result<Vec<Option<Announced>>> {
+        let rows = query(
+            "WITH wanted (place, source, source_id) AS ({rows})
+             SELECT place, lowest, currency, seq, sold_out FROM wanted CROSS JOIN iwant_announced a
+             WHERE watch = $1 AND a.source = wanted.source AND a.source_id = wanted.source_id",
+            (watch,),
+        )
+        .rows(listings.iter().enumerate().map(|(place, key)| (place, &key.source, &key.source_id)));
+        let rows: Vec<(usize, _, _, _, _)> = rows.all(&self.db).await?;
+        let mut found = vec![None; listings.len()];
+        for (place, lowest, currency, seq, sold_out) in rows {
+            found[place] = Some(Announced { lowest, currency, seq, sold_out });
+        }
+        Ok(found)
+    }
+
+    async fn record_checks(&self, checks: &[Check], now: Timestamp) -> Result<u64> {
+        let mut tx = begin(&self.db).await?;
+        let checks = still_due(&mut tx, checks, now).await?;
+        settle(&mut tx, &checks).await?;
+        publish(&mut tx, &checks).await?;
+        reschedule(&mut tx, &checks, now).await?;
+        tx.commit().await.map(|()| checks.len() as u64)
+    }
+
+    async fn ended_watches(&self, limit: usize, now: Timestamp) -> Result<Vec<Watch>> {
+        let rows = query(
+            select_watches!("w.closed = 0 AND w.ends_at <= $1 ORDER BY w.ends_at LIMIT $2"),
+            (now, limit),
+        );
+        Ok(rows.all(&self.db).await?.into_iter().map(|row| watch_at(row, now).1).collect())
+    }
+
+    async fn close_watches(&self, notices: &[Event]) -> Result<()> {
+        let mut tx = begin(&self.db).await?;
+        let close = query(
+            "UPDATE iwant_watches SET closed = 1, due_at = NULL, joined = NULL, waiting = 0
+             WHERE id {in_rows} AND closed = 0 RETURNING id, number",
+            (),
+        );
+        let close = close.rows(notices.iter().map(|notice| (notice.standing_want_id,)));
+        let closed: Vec<(WatchId, Number)> = close.all(&mut tx).await?;
+        let numbers = || closed.iter().map(|(_, number)| (number,));
+        for statement in [
+            "DELETE FROM iwant_candidates WHERE watch {in_rows}",
+            "DELETE FROM iwant_announced WHERE watch {in_rows}",
+        ] {
+            query(statement, ()).rows(numbers()).execute(&mut tx).await?;
+        }
+        let held = query(
+            "DELETE FROM iwant_deliveries WHERE watch {in_rows} AND due_at IS NULL RETURNING event",
+            (),
+        );
+        let held = held.rows(numbers()).all(&mut tx).await?;
+        mark_cancelled(&mut tx, held).await?;
+        insert_notices(&mut tx, &closed, &notices.iter().collect::<Vec<_>>()).await?;
+        tx.commit().await
+    }
+}

@@ -1,0 +1,160 @@
+//! The outbox of webhooks.
+
+use std::collections::HashSet;
+
+use async_trait::async_trait;
+use iwant_core::Timestamp;
+use iwant_core::watch::{DeliveryStatus, Notify};
+use iwant_store::Result;
+use iwant_store::watches::{Delivery, DeliveryResult, DeliveryStore, Lease, Number, Verdict};
+
+use super::{begin, pause};
+use crate::SqlStore;
+use crate::db::{Json, PURGE_ROWS, Transaction, query};
+
+/// The results whose lease is still the event's own.
+async fn still_held<'a>(
+    tx: &mut Transaction,
+    results: &'a [DeliveryResult],
+) -> Result<Vec<&'a DeliveryResult>> {
+    let leases = query(
+        "SELECT event, lease FROM iwant_deliveries WHERE event {in_rows} AND lease IS NOT NULL",
+        (),
+    );
+    let leases: Vec<(Number, i64)> =
+        leases.rows(results.iter().map(|result| (result.event,))).all(tx).await?;
+    let leases: HashSet<_> = leases.into_iter().collect();
+    Ok(results.iter().filter(|result| leases.contains(&(result.event, result.token))).collect())
+}
+
+#[async_trait]
+impl DeliveryStore for SqlStore {
+    async fn due_hosts(&self, now: Timestamp) -> Result<Vec<String>> {
+        // Steps from one host to the next in the index, past the backlog of each.
+        let hosts = query(
+            "WITH RECURSIVE hosts (name) AS (
+                 SELECT MIN(host) FROM iwant_deliveries WHERE due_at IS NOT NULL
+                 UNION ALL
+                 SELECT (SELECT MIN(host) FROM iwant_deliveries WHERE due_at IS NOT NULL AND host > name)
+                 FROM hosts WHERE name IS NOT NULL)
+             SELECT name FROM (
+                 SELECT name, (SELECT MIN(due_at) FROM iwant_deliveries
+                               WHERE host = name AND due_at IS NOT NULL) AS due
+                 FROM hosts) AS earliest
+             WHERE due <= $1 ORDER BY due",
+            (now,),
+        );
+        Ok(hosts.all(&self.db).await?.into_iter().map(|(host,)| host).collect())
+    }
+
+    async fn claim_deliveries(
+        &self,
+        hosts: &[(String, usize)],
+        lease: Lease,
+        now: Timestamp,
+    ) -> Result<Vec<Delivery>> {
+        let mut tx = begin(&self.db).await?;
+        let mut deliveries = Vec::new();
+        for (host, limit) in hosts {
+            let due = query(
+                "SELECT event, notify, secret, body, failures, attempts, is_test
+                 FROM (SELECT event, watch, due_at, failures FROM iwant_deliveries
+                       WHERE host = $1 AND due_at <= $2 ORDER BY due_at, event LIMIT $3) AS d
+                     CROSS JOIN iwant_events e CROSS JOIN iwant_watches w
+                 WHERE e.number = event AND w.number = d.watch ORDER BY d.due_at, event",
+                (host, now, limit),
+            );
+            for (
+                event,
+                Json(Notify { url, .. }),
+                secret,
+                body,
+                failures,
+                Json(attempts),
+                is_test,
+            ) in due.all(&mut tx).await?
+            {
+                let (host, url) = (host.clone(), url.unwrap_or_default());
+                deliveries.push(Delivery {
+                    event,
+                    host,
+                    url,
+                    secret,
+                    body,
+                    failures,
+                    attempts,
+                    is_test,
+                });
+            }
+        }
+        let hold = query(
+            "UPDATE iwant_deliveries SET lease = $1, due_at = $2 WHERE event {in_rows}",
+            (lease.token, lease.until),
+        );
+        hold.rows(deliveries.iter().map(|delivery| (delivery.event,))).execute(&mut tx).await?;
+        tx.commit().await.map(|()| deliveries)
+    }
+
+    async fn record_deliveries(&self, results: &[DeliveryResult], now: Timestamp) -> Result<()> {
+        let mut tx = begin(&self.db).await?;
+        let (mut tried, mut done, mut kept, mut notices) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for DeliveryResult { event, attempts, verdict, .. } in still_held(&mut tx, results).await? {
+            let (status, next) = match verdict {
+                Verdict::Delivered => (DeliveryStatus::Delivered, None),
+                Verdict::Abandoned => (DeliveryStatus::Failed, None),
+                Verdict::RetryAt(at) => (DeliveryStatus::Pending, Some(Some(*at))),
+                Verdict::Pause(notice) => {
+                    notices.push(&**notice);
+                    (DeliveryStatus::Failed, Some(None))
+                }
+                Verdict::Untried => {
+                    kept.push((event, Some(now), false));
+                    continue;
+                }
+            };
+            tried.push((event, status, Json(attempts)));
+            match next {
+                Some(due_at) => kept.push((event, due_at, true)),
+                None => done.push((event,)),
+            }
+        }
+        let note = query(
+            "WITH tried (event, status, attempts) AS ({rows})
+             UPDATE iwant_events SET delivery = status, attempts = tried.attempts FROM tried
+             WHERE number = event",
+            (),
+        );
+        note.rows(tried).execute(&mut tx).await?;
+        query("DELETE FROM iwant_deliveries WHERE event {in_rows}", ())
+            .rows(done)
+            .execute(&mut tx)
+            .await?;
+        // An event whose watch was paused while it was in flight stays without a time.
+        let release = query(
+            "WITH kept (number, at, failed) AS ({rows})
+             UPDATE iwant_deliveries SET lease = NULL, failures = failures + failed,
+                 due_at = CASE WHEN due_at IS NOT NULL THEN at END
+             FROM kept WHERE event = number",
+            (),
+        );
+        release.rows(kept).execute(&mut tx).await?;
+        pause(&mut tx, &notices).await?;
+        tx.commit().await
+    }
+
+    async fn purge_events(&self, before: Timestamp) -> Result<u64> {
+        let mut tx = begin(&self.db).await?;
+        let purge = query(
+            "DELETE FROM iwant_events WHERE number IN
+                 (SELECT number FROM iwant_events e WHERE created_at < $1 AND NOT EXISTS
+                      (SELECT 1 FROM iwant_deliveries d CROSS JOIN iwant_watches w
+                       WHERE event = e.number AND w.number = d.watch
+                           AND (closed = 0 OR d.due_at IS NOT NULL))
+                  LIMIT $2)",
+            (before, PURGE_ROWS),
+        );
+        let purged = purge.execute(&mut tx).await?;
+        tx.commit().await.map(|()| purged)
+    }
+}
