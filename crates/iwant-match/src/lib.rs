@@ -1,7 +1,9 @@
 //! Reads Wants and listings as a shop assistant would, and scores one against the other.
 //!
 //! A [`Reader`] turns a listing into a [`ListingReading`] and a Want into a [`Query`]. The score
-//! depends on those two and on a snapshot of word [`Rarity`], and on nothing else.
+//! depends on those two and on a snapshot of word [`Rarity`], and on nothing else. A
+//! [`Matcher`] applies it to a [`Catalogue`] and any [`SupplySource`]s, and a [`WatchIndex`] finds
+//! the Wants that a listing matches.
 //!
 //! ```
 //! use iwant_core::{Amount, Currency, Demand, Listing, Timestamp};
@@ -20,20 +22,40 @@
 //! assert_eq!(judge("Garden Hose", 2_900), Judgement::Irrelevant);
 //! ```
 
+mod catalogue;
+mod cursor;
+mod essential;
 mod explain;
+mod judge;
 mod listing;
+mod matcher;
 mod query;
-#[allow(dead_code)]
 mod rarity;
 mod reader;
 mod score;
+mod source;
 mod text;
 mod vocabulary;
 mod want;
+mod watch_index;
 
+pub use catalogue::Catalogue;
 pub use explain::Explanation;
+pub use judge::Freshness;
 pub use listing::{ListingReading, Role, Shape};
+pub use matcher::{Found, Matcher, Scope, SearchOptions};
 pub use query::{Judgement, Query};
 pub use rarity::{Rarity, RarityCache};
 pub use reader::{Reader, ReadingSettings, Vertical};
 pub use score::{Alternative, Concept, Score};
+pub use source::{Candidates, SourceQuery, SupplySource};
+pub use watch_index::{CompiledWatch, WatchCompiler, WatchIndex};
+
+/// What `iwant-index` needs to be a [`Catalogue`].
+#[doc(hidden)]
+pub mod indexing {
+    pub use crate::catalogue::{Entry, Hit, Misses, Page, Rank, Ranked, TwinKey, twin_key};
+    pub use crate::essential::{Dispensable, least_credit};
+    pub use crate::judge::Judge;
+    pub use crate::rarity::Basis;
+}

@@ -16,9 +16,19 @@ const LONGEST_WORD: usize = 32;
 pub struct Rarity {
     version: u64,
     listings: u64,
+    basis: Basis,
     counts: Map<Vec<u8>>,
     /// The terms that are all letters, by their length in characters.
     words: Vec<Words>,
+}
+
+/// What a snapshot was counted from, by which an index tells when to renew it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Basis {
+    /// The version of the reader that gave the terms.
+    pub reader_version: u64,
+    /// The last change that was counted.
+    pub position: u64,
 }
 
 /// Words of one length. Their sets of letters lie apart, so that a scan reads little memory.
@@ -69,7 +79,18 @@ impl Rarity {
                 words.counted.push((word.into(), count));
             }
         }
-        Self { version, listings, counts, words }
+        Self { version, listings, basis: Basis::default(), counts, words }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_basis(self, basis: Basis) -> Self {
+        Self { basis, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn basis(&self) -> Basis {
+        self.basis
     }
 
     /// Its number in the store, or 0 if it is not from there.
@@ -126,16 +147,21 @@ impl Rarity {
 
     fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = self.counts.as_fst().to_vec();
-        bytes.extend(self.listings.to_le_bytes());
+        let numbers = [self.listings, self.basis.reader_version, self.basis.position];
+        bytes.extend(numbers.into_iter().flat_map(u64::to_le_bytes));
         bytes
     }
 
     fn from_bytes(version: u64, mut bytes: Vec<u8>) -> Result<Self> {
         let unreadable = || Error::internal(format_args!("rarity snapshot {version} is damaged"));
-        let (counts, &listings) = bytes.split_last_chunk().ok_or_else(unreadable)?;
-        bytes.truncate(counts.len());
+        let mut pop = || {
+            let (rest, &number) = bytes.split_last_chunk().ok_or_else(unreadable)?;
+            bytes.truncate(rest.len());
+            Ok::<_, Error>(u64::from_le_bytes(number))
+        };
+        let (position, reader_version, listings) = (pop()?, pop()?, pop()?);
         let counts = Map::from_bytes(bytes).map_err(|_| unreadable())?;
-        Ok(Self::new(version, u64::from_le_bytes(listings), counts))
+        Ok(Self::new(version, listings, counts).with_basis(Basis { reader_version, position }))
     }
 }
 
@@ -169,8 +195,9 @@ mod tests {
 
     #[test]
     fn survives_storage() {
-        let read = Rarity::from_bytes(3, sample().to_bytes()).unwrap();
-        assert_eq!((read.version(), read.listings()), (3, 10));
+        let basis = Basis { reader_version: 7, position: 12 };
+        let read = Rarity::from_bytes(3, sample().with_basis(basis).to_bytes()).unwrap();
+        assert_eq!((read.version(), read.listings(), read.basis()), (3, 10, basis));
         assert_eq!(["drill", "дрель", "saw"].map(|term| read.count(term)), [6, 2, 0]);
         assert!(Rarity::from_bytes(3, vec![1; 12]).is_err());
     }

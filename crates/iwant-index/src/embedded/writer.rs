@@ -1,0 +1,135 @@
+//! The one process at a time that writes the index.
+
+use std::fs::{self, File, TryLockError};
+use std::hash::BuildHasher as _;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use iwant_match::Reader;
+use iwant_match::indexing::Entry;
+use iwant_store::listings::Change;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
+use tantivy::{Index, IndexWriter, Result, Term};
+
+use super::layout::{self, LAYOUT};
+use super::snapshot::Snapshot;
+use crate::stamp::Stamp;
+
+const LOCK_FILE: &str = "writer.lock";
+/// What is gathered in memory before it becomes a segment.
+const BUFFER_BYTES: usize = 128 << 20;
+
+/// The right to write in a folder. The system takes it back if the process dies.
+pub(super) struct Lock {
+    folder: PathBuf,
+    _file: File,
+}
+
+impl Lock {
+    /// `None` if another process has it.
+    pub(super) fn try_take(folder: &Path) -> io::Result<Option<Self>> {
+        fs::create_dir_all(folder)?;
+        let file = File::options().append(true).create(true).open(folder.join(LOCK_FILE))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self { folder: folder.to_owned(), _file: file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    /// Removes the indexes that other versions built beside this one, unless they are in use.
+    fn remove_neighbours(&self) -> io::Result<()> {
+        for neighbour in self.folder.parent().map(fs::read_dir).transpose()?.into_iter().flatten() {
+            let folder = neighbour?.path();
+            if folder != self.folder
+                && folder.join(LOCK_FILE).exists()
+                && let Some(_unused) = Self::try_take(&folder)?
+            {
+                fs::remove_dir_all(&folder)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Where a folder keeps the index itself, so that it can be emptied while the lock stays.
+pub(super) fn files_in(folder: &Path) -> PathBuf {
+    folder.join("files")
+}
+
+pub(super) struct Writer {
+    writer: IndexWriter,
+    /// Hashes of the keys that were added since the last commit.
+    added: FxHashSet<u64>,
+    /// It is last, so that it outlives the writer's threads.
+    _lock: Lock,
+}
+
+impl Writer {
+    /// Goes on from the last commit.
+    pub(super) fn resume(lock: Lock) -> Result<Self> {
+        Self::new(&Index::open_in_dir(files_in(&lock.folder))?, lock)
+    }
+
+    /// Starts again with an empty index.
+    pub(super) fn begin(lock: Lock, stamp: &Stamp) -> Result<Self> {
+        if let Err(error) = lock.remove_neighbours() {
+            tracing::warn!(%error, "an index of another version could not be removed");
+        }
+        let files = files_in(&lock.folder);
+        if files.exists() {
+            fs::remove_dir_all(&files)?;
+        }
+        fs::create_dir(&files)?;
+        let index = Index::builder().schema(LAYOUT.schema.clone()).settings(layout::settings());
+        let mut writer = Self::new(&index.create_in_dir(files)?, lock)?;
+        writer.commit(stamp)?;
+        Ok(writer)
+    }
+
+    fn new(index: &Index, lock: Lock) -> Result<Self> {
+        let options = IndexWriterOptions::builder().memory_budget_per_thread(BUFFER_BYTES);
+        let writer = index.writer_with_options(options.num_merge_threads(1).build())?;
+        // A search looks up each of its terms in every segment, and scans deleted listings too.
+        let mut merging = LogMergePolicy::default();
+        merging.set_min_num_segments(4);
+        merging.set_del_docs_ratio_before_merge(0.3);
+        writer.set_merge_policy(Box::new(merging));
+        Ok(Self { writer, added: FxHashSet::default(), _lock: lock })
+    }
+
+    /// Takes in changes that follow those of `committed`.
+    pub(super) fn apply(
+        &mut self,
+        changes: Vec<Change>,
+        committed: &Snapshot,
+        reader: &Reader,
+    ) -> Result<()> {
+        for Change { source, source_id, listing, changed_at, .. } in changes {
+            let key = layout::key(&source, &source_id);
+            // A deletion costs far more than finding out that it is not needed.
+            if !self.added.insert(FxBuildHasher.hash_one(&key)) || committed.may_have(&key)? {
+                self.writer.delete_term(Term::from_field_bytes(LAYOUT.key, &key));
+            }
+            if let Some(listing) = listing {
+                let entry = Entry { source, changed_at, listing };
+                self.writer.add_document(layout::document(&entry, &key, reader)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn commit(&mut self, stamp: &Stamp) -> Result<()> {
+        let mut commit = self.writer.prepare_commit()?;
+        commit.set_payload(&serde_json::to_string(stamp)?);
+        commit.commit()?;
+        self.added = FxHashSet::default();
+        Ok(())
+    }
+
+    /// Lets the merges that have begun finish, and gives up the lock.
+    pub(super) fn close(self) -> Result<()> {
+        self.writer.wait_merging_threads()
+    }
+}

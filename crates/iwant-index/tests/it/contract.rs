@@ -1,0 +1,234 @@
+//! What every index must do.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use fastrand::Rng;
+use iwant_core::{Currency, Demand, ErrorKind, Listing, Match, Result};
+use iwant_match::{Candidates, Freshness, Judgement, SearchOptions, SourceQuery, SupplySource};
+use iwant_store::listings::ListingStore;
+use serde_json::json;
+
+use crate::harness::{Server, Shop, demand, listing, now};
+use crate::samples;
+
+/// Makes a test of each case below, on the index that `$open` puts on a shop.
+macro_rules! contract {
+    ($(#[$attribute:meta])* $open:expr) => {
+        $crate::contract::contract!(@each [$(#[$attribute])*] $open;
+            gives_what_scoring_every_listing_gives
+            finds_the_one_among_many_alike_that_meets_the_rules
+            pages_have_no_gap_or_repeat_while_the_catalogue_grows
+            says_which_rule_emptied_a_result
+            tells_when_listings_were_confirmed
+            starts_over_when_it_has_missed_deletions
+        );
+    };
+    (@each $attributes:tt $open:expr; $($case:ident)*) => {
+        $($crate::contract::contract!(@one $attributes $open; $case);)*
+    };
+    (@one [$(#[$attribute:meta])*] $open:expr; $case:ident) => {
+        #[tokio::test]
+        $(#[$attribute])*
+        async fn $case() {
+            let shop = $crate::harness::Shop::new().await;
+            let (server, _kept) = $open(&shop).await;
+            $crate::contract::$case(shop, server).await;
+        }
+    };
+}
+pub(crate) use contract;
+
+struct Shelf(Vec<Listing>);
+
+#[async_trait]
+impl SupplySource for Shelf {
+    fn name(&self) -> &str {
+        "b-live"
+    }
+
+    async fn search(&self, _: &SourceQuery) -> Result<Candidates> {
+        Ok(self.0.clone().into())
+    }
+}
+
+type Row = (u16, String, String);
+
+fn row(shown: &Match) -> Row {
+    ((shown.score * 1000.0).round() as u16, shown.source.clone(), shown.source_id.clone())
+}
+
+/// Checks rules as a buyer would, without the code that enforces them.
+fn assert_breaks_no_rule(want: &Demand, listing: &Listing) {
+    let rules = &want.constraints.rules;
+    let brand = listing.brand.as_ref();
+    let holds = [
+        listing.in_stock != Some(false),
+        !rules.names_an_amount() || listing.price_currency == Currency::USD,
+        rules.price_max.is_none_or(|most| listing.price_cents <= most),
+        rules.price_min.is_none_or(|least| listing.price_cents >= least),
+        rules.shipping_max_cents.is_none_or(|most| listing.shipping_cents <= Some(most)),
+        listing.condition >= rules.condition_min,
+        rules.brand_allowlist.iter().all(|allowed| brand == Some(allowed)),
+        rules.brand_blocklist.iter().all(|blocked| brand != Some(blocked)),
+        rules.shipping_required.is_none() || listing.ships != Some(false),
+        rules.deadline.is_none() || listing.available_in_days <= Some(4),
+        rules.specs.is_empty() || listing.specs.get("voltage") != Some(&json!(12)),
+    ];
+    assert!(!holds.contains(&false), "{holds:?} for {listing:?} under {want:?}");
+}
+
+pub(crate) async fn gives_what_scoring_every_listing_gives(mut shop: Shop, mut server: Server) {
+    let mut random = Rng::with_seed(2);
+    let live: Vec<_> = (0..30).map(|id| samples::listing(&mut random, id)).collect();
+    server.matcher = server.matcher.with_source(Arc::new(Shelf(live.clone())));
+    let (mut matched, mut twins, mut near) = (0, 0, 0);
+    for _round in 0..5 {
+        for source in ["a", "ab", "c"] {
+            let mut changed = Vec::new();
+            for _ in 0..50 {
+                let id = random.usize(..150);
+                changed.push(samples::listing(&mut random, id));
+            }
+            shop.put(source, changed).await;
+            let gone: Vec<_> = (0..10).map(|_| random.usize(..150).to_string()).collect();
+            shop.delete(source, &gone).await;
+        }
+        server.index.catch_up().await.unwrap();
+
+        let (reader, rarity) = (server.matcher.reader(), server.matcher.rarity().current());
+        let all = shop.model.iter().map(|((source, _), listing)| (source.as_str(), listing));
+        let all = all.chain(live.iter().map(|listing| ("b-live", listing)));
+        let all: Vec<_> = all.map(|(source, it)| (source, it, reader.read_listing(it))).collect();
+        for _ in 0..12 {
+            let want = samples::want(&mut random);
+            let query = reader.read_want(&want, Currency::USD, now(), &rarity);
+            let (mut matches, mut misses) = (Vec::new(), Vec::new());
+            for (source, listing, reading) in &all {
+                match query.judge(reading) {
+                    Judgement::Match(score) => matches.push((score, *source, *listing)),
+                    Judgement::NearMiss(score) => misses.push((score, *source, *listing)),
+                    _ => {}
+                }
+            }
+            matches.iter().for_each(|(.., listing)| assert_breaks_no_rule(&want, listing));
+            twins += matches.len();
+            let [matches, misses] = [matches, misses].map(|mut found| {
+                found.sort_by_key(|&(score, source, it)| (Reverse(score), source, &it.source_id));
+                let mut first = HashMap::new();
+                found.retain(|&(_, source, it)| {
+                    it.url.is_none()
+                        || *first.entry((&it.title, &it.url)).or_insert(source) == source
+                });
+                let rows = found.into_iter();
+                let rows = rows.map(|(score, source, it)| {
+                    (score.thousandths(), source.to_owned(), it.source_id.clone())
+                });
+                rows.collect::<Vec<Row>>()
+            });
+
+            let walked = server.walk(&want, random.usize(3..=50)).await;
+            assert_eq!(walked.iter().map(row).collect::<Vec<_>>(), matches, "for {want:?}");
+            let shown = server.page(&want, 1, None).await.response.near_misses;
+            let shown: Vec<_> = shown.iter().map(|miss| row(&miss.listing)).collect();
+            assert_eq!(shown, misses[..misses.len().min(5)], "for {want:?}");
+            (matched, twins, near) =
+                (matched + matches.len(), twins - matches.len(), near + shown.len());
+        }
+    }
+    assert!(matched > 1000 && twins > 10 && near > 10, "too few: {matched}, {twins}, {near}");
+}
+
+pub(crate) async fn finds_the_one_among_many_alike_that_meets_the_rules(
+    mut shop: Shop,
+    server: Server,
+) {
+    let mut drills: Vec<_> = (10_000..19_000).map(|id| listing(id, "Cordless drill", id)).collect();
+    drills[8500].pickup = Some(true);
+    drills[4100].title = "Red cordless drill".into();
+    shop.put("shop", drills).await;
+    server.index.catch_up().await.unwrap();
+
+    let rules = json!({"rules": {"pickup_required": true}});
+    let found =
+        server.walk(&demand(json!({"title": "cordless drill", "constraints": rules})), 5).await;
+    assert_eq!(found.iter().map(|shown| &shown.source_id).collect::<Vec<_>>(), ["18500"]);
+    let best = server.page(&Demand::new("red cordless drill"), 2, None).await.response.matches;
+    assert_eq!(best[0].source_id, "14100");
+}
+
+pub(crate) async fn pages_have_no_gap_or_repeat_while_the_catalogue_grows(
+    mut shop: Shop,
+    server: Server,
+) {
+    let title = |id: u64| ["Steel lamp", "Lamp", "Steel desk lamp"][id as usize % 3];
+    shop.put("shop", (0..600).map(|id| listing(id, title(id), 1000 - id))).await;
+    server.index.catch_up().await.unwrap();
+    let want = Demand::new("steel lamp");
+    let before = server.walk(&want, 50).await;
+    assert_eq!(before.len(), 600);
+
+    let first = server.page(&want, 50, None).await.response;
+    let version = server.matcher.rarity().current().version();
+    shop.put("other", (0..600).map(|id| listing(id, "Steel saw", 1))).await;
+    server.index.catch_up().await.unwrap();
+    assert!(server.matcher.rarity().current().version() > version);
+
+    let (mut walked, mut cursor) = (first.matches, first.next_cursor);
+    while cursor.is_some() {
+        let page = server.page(&want, 50, cursor).await.response;
+        walked.extend(page.matches.into_iter().filter(|shown| shown.source == "shop"));
+        cursor = page.next_cursor;
+    }
+    assert_eq!(walked, before);
+}
+
+pub(crate) async fn says_which_rule_emptied_a_result(mut shop: Shop, server: Server) {
+    let mut foreign = listing(9, "Drill", 1);
+    foreign.price_currency = Currency::EUR;
+    shop.put("shop", [listing(1, "Drill", 500), listing(2, "Drill", 600), foreign]).await;
+    server.index.catch_up().await.unwrap();
+
+    let found = server.page(&demand(json!({"title": "drill", "price_cents": 499})), 5, None).await;
+    assert_eq!((found.emptied_by.as_deref(), found.position), (Some("price_max"), Some(3)));
+    assert_eq!(found.response.sources_consulted, ["shop"]);
+    assert_eq!(
+        found.response.notes,
+        [
+            "Listings in a currency other than USD are left out; none is converted.",
+            "No listing meets the rules. Of the 3 that fit the words best, \
+             price_max leaves out 2, price_currency leaves out 1.",
+        ]
+    );
+    assert_eq!(server.page(&Demand::new("piano"), 5, None).await.emptied_by, None);
+}
+
+pub(crate) async fn tells_when_listings_were_confirmed(mut shop: Shop, server: Server) {
+    shop.put("shop", [listing(1, "Drill", 500)]).await;
+    server.index.catch_up().await.unwrap();
+    let freshness = async || {
+        let about = server.walk(&Demand::new("drill"), 1).await.remove(0).supply_metadata;
+        (about.retrieved_at, about.freshness_ttl_s)
+    };
+    assert_eq!(freshness().await, (Some(now()), None));
+
+    let hour = Duration::from_secs(3600);
+    let confirmed = Freshness { confirmed_at: now() + hour, fresh_for: Some(hour) };
+    server.matcher.set_freshness([("shop".to_owned(), confirmed)].into());
+    assert_eq!(freshness().await, (Some(now() + hour), Some(3600)));
+}
+
+pub(crate) async fn starts_over_when_it_has_missed_deletions(mut shop: Shop, server: Server) {
+    shop.put("shop", [listing(1, "Drill", 1), listing(2, "Drill", 1)]).await;
+    let early = server.matcher.search(&Demand::new("drill"), SearchOptions::new(now())).await;
+    assert_eq!(early.unwrap_err().kind(), ErrorKind::UpstreamUnavailable);
+    server.index.catch_up().await.unwrap();
+
+    shop.delete("shop", &["1".into()]).await;
+    assert_eq!(shop.store.purge_tombstones(now() + Duration::from_secs(1)).await.unwrap(), 1);
+    server.index.catch_up().await.unwrap();
+    assert_eq!((server.ids("drill").await, server.index.position()), (vec!["2".into()], 3));
+}

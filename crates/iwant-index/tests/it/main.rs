@@ -1,0 +1,8 @@
+//! The index against a real store, and against scoring every listing.
+#![cfg(test)]
+
+mod contract;
+mod embedded;
+mod harness;
+mod samples;
+mod watches;

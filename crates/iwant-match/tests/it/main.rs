@@ -1,0 +1,4 @@
+//! Reading, scoring and searching, from outside the crate.
+#![cfg(test)]
+
+mod fan_out;
