@@ -12,6 +12,7 @@ use crate::Owner;
 use crate::copies::CopyStore;
 use crate::keys::{Key, KeyStore, Role};
 use crate::listings::ListingKey;
+use crate::reports::Insight;
 use crate::wants::{StoredWant, WantStore};
 use crate::watches::{
     Announced, Check, CheckKind, CheckStore, Creation, DeliveryResult, DeliveryStore, DueWatch,
@@ -317,7 +318,7 @@ async fn scrubbing_leaves_only_ids(store: &impl Store) {
     store.record_checks(&[check(&second, 4000)], at(4000)).await.unwrap();
     let matches = Some(MatchResponse::new(vec![shown("1"), shown("2")], at(1)));
     let want = StoredWant { want: incoming(2).watch.want, matches };
-    store.create_want(&owner(), &want, None).await.unwrap();
+    store.create_want(&owner(), &want, &Insight::default(), None).await.unwrap();
 
     assert_eq!(store.scrub_source("other", at(9000)).await.unwrap(), 0);
     assert_eq!(store.scrub_listings("shop", &["2".into()]).await.unwrap(), 1);
