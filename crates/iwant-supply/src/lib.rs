@@ -27,7 +27,9 @@ mod format;
 mod import;
 mod options;
 mod read;
+mod record;
 mod report;
+mod value;
 
 pub use error::{Error, Result};
 pub use export::export;

@@ -1,34 +1,244 @@
-//! JSON Lines.
+//! JSON: a record on each line, or documents with lists of records, which are streamed too.
 
-use std::io::BufRead;
+use std::fmt;
+use std::io::{self, BufRead};
 
-use super::text::Text;
+use iwant_core::{JsonObject, Listing, wire};
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+
+use super::text::{Gauge, Text};
 use super::{Position, Sink, Skip};
+use crate::record::{Vocabulary, member, recognise, schema_org_products, variants};
+use crate::value::{fold, price};
 use crate::{Error, Format, Result, SkipReason};
 
-pub(super) fn read(mut text: Text, sink: &mut Sink) -> Result<()> {
-    sink.reading.report.format = Some(Format::Listings);
-    let mut line = String::new();
-    for number in 1.. {
+/// The keys under which a document keeps its records.
+const LISTS: &str = "products listings items data results records graph itemlistelement";
+
+pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
+    let mut records = Records { sink, vocabulary: None };
+    if has_record_per_line(&text.head) {
+        read_lines(text, &mut records)
+    } else {
+        read_documents(text, &mut records)
+    }
+}
+
+fn has_record_per_line(head: &str) -> bool {
+    let is_record = |line: &str| {
+        let Ok(value @ Value::Object(_)) = serde_json::from_str(line) else { return false };
+        member(&value, LISTS).is_none()
+            || member(&value, "price pricecents variants offers").is_some()
+    };
+    // The first line may be the broken one.
+    let mut lines = head.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
+    match (lines.next(), lines.next()) {
+        (Some(first), _) if is_record(first) => true,
+        (Some(first), Some(second)) => {
+            !first.starts_with('[') && !first.trim_end().ends_with('[') && is_record(second)
+        }
+        _ => false,
+    }
+}
+
+fn read_lines(mut text: Text, records: &mut Records) -> Result<()> {
+    let line_end =
+        if text.head.contains('\n') || !text.head.contains('\r') { b'\n' } else { b'\r' };
+    let mut line = Vec::new();
+    for number in text.blank_lines + 1.. {
         line.clear();
-        if text.input.read_line(&mut line)? == 0 {
+        text.gauge.next_record();
+        if text.input.read_until(line_end, &mut line)? == 0 {
             break;
         }
-        if line.trim().is_empty() {
+        // Files that were joined have a byte-order mark in their midst.
+        let json = String::from_utf8_lossy(&line);
+        let (at, json) = (Position::Line(number), json.trim().trim_start_matches('\u{FEFF}'));
+        if json.is_empty() {
             continue;
         }
-        text.gauge.next_record();
-        let outcome = match serde_json::from_str(&line) {
-            Err(error)
-                if error.is_eof()
-                    && !text.gauge.ends_with_line_break()
-                    && !line.ends_with('\n') =>
-            {
-                return Err(Error::cut_off(format_args!("in line {number}")));
+        if records.format() == Some(Format::Listings)
+            && let Ok(listing) = serde_json::from_str(json)
+        {
+            records.sink.take(at, Ok(listing))?;
+            continue;
+        }
+        match serde_json::from_str(json) {
+            Ok(value) => records.take(at, value)?,
+            Err(error) if error.is_eof() && line.last() != Some(&line_end) => {
+                return Err(Error::cut_off(format_args!("in {at}")));
             }
-            outcome => outcome.map_err(|error| Skip::new(SkipReason::Malformed, error)),
-        };
-        sink.take(Position::Line(number), outcome)?;
+            Err(error) => {
+                let message = format!("it is not JSON: {error}").replace("line 1 column", "column");
+                records.sink.skip(at, Skip::new(SkipReason::Malformed, message));
+            }
+        }
     }
     Ok(())
+}
+
+fn read_documents(mut text: Text, records: &mut Records) -> Result<()> {
+    let mut stream = Stream { records, gauge: text.gauge, count: 0, failure: None };
+    while has_more(&mut text.input)? {
+        text.gauge.next_record();
+        if let Err(error) =
+            (&mut stream).deserialize(&mut serde_json::Deserializer::from_reader(&mut text.input))
+        {
+            return Err(match stream.failure {
+                Some(failure) => failure,
+                None if error.is_io() || error.is_eof() => io::Error::from(error).into(),
+                None => Error::Unreadable(format!("the JSON is broken: {error}")),
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Passes over white space.
+fn has_more(input: &mut impl BufRead) -> io::Result<bool> {
+    loop {
+        let buffer = input.fill_buf()?;
+        let (length, rest) = (buffer.len(), buffer.trim_ascii_start().len());
+        input.consume(length - rest);
+        if rest > 0 || length == 0 {
+            return Ok(rest > 0);
+        }
+    }
+}
+
+/// Visits a list of records, an object that holds such a list, or a lone record.
+struct Stream<'a, 'b, 'c> {
+    records: &'a mut Records<'b, 'c>,
+    gauge: &'a Gauge,
+    count: u64,
+    /// Our own error, which serde cannot carry.
+    failure: Option<Error>,
+}
+
+impl Stream<'_, '_, '_> {
+    fn take<E: de::Error>(&mut self, record: Value) -> Result<(), E> {
+        self.count += 1;
+        self.gauge.next_record();
+        self.failure = self.records.take(Position::Item(self.count), record).err();
+        self.failure.as_ref().map_or(Ok(()), |failure| Err(E::custom(failure)))
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Stream<'_, '_, '_> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        input.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Stream<'_, '_, '_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a list of products")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        while let Some(record) = list.next_element()? {
+            self.take(record)?;
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        let (mut rest, mut has_list) = (JsonObject::new(), false);
+        while let Some(key) = members.next_key::<String>()? {
+            let name = fold(&key);
+            if LISTS.split(' ').any(|list| list == name) {
+                has_list = true;
+                members.next_value_seed(&mut *self)?;
+            } else {
+                rest.insert(key, members.next_value()?);
+            }
+        }
+        if has_list { Ok(()) } else { self.take(rest.into()) }
+    }
+}
+
+/// Takes JSON records, in the format that the first of them shows.
+struct Records<'a, 'b> {
+    sink: &'a mut Sink<'b>,
+    vocabulary: Option<Vocabulary>,
+}
+
+impl Records<'_, '_> {
+    fn format(&self) -> Option<Format> {
+        self.vocabulary.as_ref().map(|vocabulary| vocabulary.format)
+    }
+
+    fn take(&mut self, at: Position, value: Value) -> Result<()> {
+        let (options, sink) = (self.sink.options, &mut *self.sink);
+        let Value::Object(object) = &value else {
+            sink.skip(at, Skip::new(SkipReason::Malformed, "it is not a JSON object"));
+            return Ok(());
+        };
+        let vocabulary = match &mut self.vocabulary {
+            Some(vocabulary) => vocabulary,
+            unknown => {
+                let format =
+                    options.format.unwrap_or_else(|| format_of(object, options.map.is_empty()));
+                sink.reading.report.format = Some(format);
+                unknown.insert(Vocabulary::new(format, options)?)
+            }
+        };
+        match vocabulary.format {
+            Format::Listings => {
+                let listing = own_listing(value, sink);
+                sink.take(at, listing)
+            }
+            Format::JsonLd => schema_org_products(&value, vocabulary, &mut |it| {
+                sink.take_record(at, &it, Format::JsonLd)
+            }),
+            format => variants(object, vocabulary)
+                .try_for_each(|record| sink.take_record(at, &record, format)),
+        }
+    }
+}
+
+fn format_of(record: &JsonObject, may_be_ours: bool) -> Format {
+    let has = |key| record.contains_key(key);
+    let is_ours = has("source_id") && !has("price")
+        || has("price_cents") && has("price_currency") && !has("id") && !has("sku");
+    match recognise(&record.keys().map(|key| fold(key)).collect::<Vec<_>>()) {
+        _ if has("@type") || has("@context") => Format::JsonLd,
+        _ if is_ours && may_be_ours => Format::Listings,
+        Format::Plain if record.get("variants").is_some_and(is_acp) => Format::Acp,
+        format => format,
+    }
+}
+
+/// The protocol's prices are objects, and may be absent.
+fn is_acp(variants: &Value) -> bool {
+    let mut prices =
+        variants.as_array().into_iter().flatten().filter_map(|variant| variant.get("price"));
+    prices.all(|price| price["amount"].is_u64())
+}
+
+/// Reads one of our own listings the slow way, which can say what is wrong with it.
+fn own_listing(mut value: Value, sink: &Sink) -> Result<Listing, Skip> {
+    if let Some(currency) = sink.options.currency.filter(|_| value["price_currency"].is_null()) {
+        value["price_currency"] = currency.code().into();
+    }
+    let required = [
+        ("source_id", SkipReason::NoId),
+        ("title", SkipReason::NoTitle),
+        ("price_cents", SkipReason::NoPrice),
+    ];
+    let listing = match required.into_iter().find(|(key, _)| value[key].is_null()) {
+        Some((key, reason)) => Err(Skip::new(reason, format_args!("it has no {key}"))),
+        None if value["price_currency"].is_null() => Err(price::no_currency()),
+        None => {
+            wire::with_paths(&value).map_err(|error| Skip::new(SkipReason::InvalidValue, error))
+        }
+    };
+    let id = &value["source_id"];
+    let id = id.as_str().map(str::to_owned).or_else(|| id.as_number().map(ToString::to_string));
+    listing.map_err(|skip| skip.with_id(id.as_deref()))
 }

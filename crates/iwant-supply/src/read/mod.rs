@@ -1,18 +1,22 @@
 //! From bytes to records: unpacking, decoding, and one reader for each kind of file.
 
-#![expect(dead_code, reason = "only JSON Lines is read so far")]
-
+mod delimited;
 mod json;
+mod page;
 mod sink;
+mod table;
 mod text;
 mod unpack;
+#[cfg(feature = "xlsx")]
+mod workbook;
+mod xml;
 
 use std::ops::ControlFlow;
 
 use iwant_core::{Listing, Timestamp};
 
-pub(crate) use self::sink::{Position, Reading, Sink, Skip};
-use self::text::{Gauge, Text};
+pub(crate) use self::sink::{Notes, Position, Reading, Sink, Skip};
+use self::text::{Gauge, Text, is_blank};
 use self::unpack::Content;
 use crate::{Error, Feed, ReadOptions, Result};
 
@@ -22,15 +26,20 @@ pub(crate) fn read(
     now: Timestamp,
     each: &mut dyn FnMut(Listing) -> ControlFlow<()>,
 ) -> Result<Reading> {
-    let mut sink = Sink { options, now, reading: Reading::default(), each };
+    let mut sink =
+        Sink { options, now, reading: Reading::default(), notes: Notes::default(), each };
     let gauge = Gauge::default();
     let outcome = unpack::unpack(feed.0, &mut |content| match content {
         Content::Bytes(bytes) => {
-            json::read(Text::new(bytes, options.encoding.as_deref(), &gauge)?, &mut sink)
+            read_text(Text::new(bytes, options.encoding.as_deref(), &gauge)?, &mut sink)
         }
+        #[cfg(feature = "xlsx")]
+        Content::Workbook(file) => workbook::read(file, &mut sink),
+        #[cfg(not(feature = "xlsx"))]
         Content::Workbook(_) => Err(Error::Unreadable("save the workbook as CSV".to_owned())),
     });
     let mut reading = sink.reading;
+    reading.report.notes = sink.notes.into_texts();
     match outcome {
         Ok(()) => reading.is_whole = true,
         Err(error) if reading.report.listings + reading.report.skipped == 0 => return Err(error),
@@ -39,4 +48,24 @@ pub(crate) fn read(
     reading.report.replaced_characters = gauge.replaced.get();
     reading.report.conclude();
     Ok(reading)
+}
+
+fn read_text(text: Text, sink: &mut Sink) -> Result<()> {
+    let head = text.head.trim_start_matches(is_blank);
+    let start = head.as_bytes().get(..100).unwrap_or(head.as_bytes());
+    match start {
+        [] => Err(Error::Unreadable("the feed is empty; download or export it again".to_owned())),
+        _ if start.iter().filter(|&&byte| byte == 0).count() * 4 > start.len() => Err(Error::Unreadable(
+            "the feed is not text, or is UTF-16 without a byte-order mark; if so, add --encoding utf-16le".to_owned(),
+        )),
+        [b'`', b'`', b'`', ..] | [b'/', b'/' | b'*', ..] => {
+            Err(Error::Unreadable("the feed starts with a code fence or a comment; remove it".to_owned()))
+        }
+        [b'<', ..] if page::is_html(head) => page::read(text, sink),
+        [b'<', ..] => xml::read(text, sink),
+        [b'{', ..] => json::read(text, sink),
+        // A title above a header may stand in brackets too.
+        [b'[', ..] if !head[1..].starts_with(char::is_alphabetic) => json::read(text, sink),
+        _ => delimited::read(text, sink),
+    }
 }

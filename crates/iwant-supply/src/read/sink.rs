@@ -7,11 +7,13 @@ use std::ops::ControlFlow;
 
 use iwant_core::text::excerpt;
 use iwant_core::{Listing, Timestamp};
+use unicode_normalization::{UnicodeNormalization as _, is_nfc};
 
-use crate::{Error, ReadOptions, Report, Result, SkipReason, SkippedRow};
+use crate::record::Record;
+use crate::{Error, Format, ReadOptions, Report, Result, SkipReason, SkippedRow};
 
 /// A place in a feed, as a person would look for it.
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Position {
     Line(u64),
     Row(u64),
@@ -41,8 +43,33 @@ impl Skip {
         Self { reason, message: message.to_string(), id: None }
     }
 
+    pub(crate) fn missing(reason: SkipReason, field: &str) -> Self {
+        Self::new(
+            reason,
+            format_args!(
+                "it has no {field}; if the feed has one under another name, add --map {field}=NAME"
+            ),
+        )
+    }
+
     pub(crate) fn with_id(self, id: Option<&str>) -> Self {
         Self { id: id.map(|id| id.trim().to_owned()), ..self }
+    }
+}
+
+/// Remarks on the whole feed, one for each topic.
+#[derive(Default)]
+pub(crate) struct Notes(Vec<(&'static str, String)>);
+
+impl Notes {
+    pub(crate) fn add(&mut self, topic: &'static str, text: impl FnOnce() -> String) {
+        if self.0.iter().all(|(noted, _)| *noted != topic) {
+            self.0.push((topic, text()));
+        }
+    }
+
+    pub(super) fn into_texts(self) -> Vec<String> {
+        self.0.into_iter().map(|(_, text)| text).collect()
     }
 }
 
@@ -72,10 +99,21 @@ pub(crate) struct Sink<'a> {
     pub options: &'a ReadOptions,
     pub now: Timestamp,
     pub reading: Reading,
+    pub notes: Notes,
     pub each: &'a mut dyn FnMut(Listing) -> ControlFlow<()>,
 }
 
 impl Sink<'_> {
+    pub(crate) fn take_record(
+        &mut self,
+        at: Position,
+        record: &Record,
+        format: Format,
+    ) -> Result<()> {
+        let outcome = record.to_listing(format, self.options, &mut self.notes);
+        self.take(at, outcome)
+    }
+
     /// Takes the outcome of one record. Fails when whoever asked has stopped listening.
     pub(crate) fn take(&mut self, at: Position, outcome: Result<Listing, Skip>) -> Result<()> {
         match outcome.and_then(|listing| self.finish(listing)) {
@@ -107,12 +145,12 @@ impl Sink<'_> {
     }
 
     fn finish(&mut self, mut listing: Listing) -> Result<Listing, Skip> {
-        if let Some(base) = &self.options.base_url {
-            let links = listing.url.iter_mut().chain(&mut listing.direct_url);
-            for link in links.chain(&mut listing.images).filter(|link| !link.trim().is_empty()) {
-                if let Ok(full) = base.join(link) {
-                    *link = full.into();
-                }
+        let links = listing.url.iter_mut().chain(&mut listing.direct_url);
+        links.chain(&mut listing.images).for_each(|link| self.complete(link));
+        let texts = [&mut listing.description, &mut listing.brand, &mut listing.product_type];
+        for text in texts.into_iter().flatten().chain([&mut listing.title]) {
+            if !text.is_ascii() && !is_nfc(text) {
+                *text = text.nfc().collect();
             }
         }
         if let Some(sale) = &listing.sale {
@@ -133,5 +171,27 @@ impl Sink<'_> {
             return Err(refuse(SkipReason::DuplicateId, "an earlier row has this id, and is kept"));
         }
         Ok(listing)
+    }
+
+    /// Makes a relative link whole, or else empty.
+    fn complete(&mut self, link: &mut String) {
+        let given = link.trim();
+        let has_scheme = given
+            .split_once(':')
+            .is_some_and(|(scheme, _)| scheme.bytes().all(|it| it.is_ascii_alphabetic()));
+        if has_scheme || given.is_empty() {
+            return;
+        }
+        *link = match &self.options.base_url {
+            _ if given.starts_with("www.") => format!("https://{given}"),
+            Some(base) => base.join(given).map(String::from).unwrap_or_default(),
+            None if given.starts_with("//") => format!("https:{given}"),
+            None => {
+                self.notes.add("links", || {
+                    format!("links such as {:?} name no site and were left out; complete them with --base-url", excerpt(given, 60))
+                });
+                String::new()
+            }
+        };
     }
 }

@@ -7,18 +7,21 @@ use std::sync::LazyLock;
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use iwant_core::limits::RECORD_BYTES;
-use regex::bytes::Regex;
+use regex::Regex;
 
 use super::unpack::look_ahead;
+use crate::value::pattern;
 use crate::{Error, Result};
 
 pub(super) const BUFFER_BYTES: usize = 64 * 1024;
 
 /// A feed as text.
 pub(super) struct Text<'a> {
-    /// Its beginning, to recognise it by, without leading white space.
+    /// Its beginning, to recognise it by.
     pub head: String,
-    /// All of it.
+    /// The empty lines before that, which have been passed over.
+    pub blank_lines: u64,
+    /// All of it, from the head on.
     pub input: BufReader<Box<dyn Read + 'a>>,
     pub gauge: &'a Gauge,
 }
@@ -78,20 +81,34 @@ impl<'a> Text<'a> {
             Err(error) if head.is_empty() => return Err(error.into()),
             outcome => outcome.err(),
         };
-        let start = String::from_utf8_lossy(&head);
-        let start = start.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{FEFF}');
-        let start = start.to_owned();
+        let all = String::from_utf8_lossy(&head);
+        // A tab at the start of the first line stands for an empty cell.
+        let blank = &all[..all.len() - all.trim_start_matches(is_blank).len()];
+        let blank = blank.trim_end_matches('\t');
+        let (start, blank_lines) =
+            (all[blank.len()..].to_owned(), blank.matches('\n').count() as u64);
+        head.drain(..blank.len());
         let input = io::Cursor::new(head).chain(FailOnce(failure)).chain(decoded);
         gauge.next_record();
         let input: Box<dyn Read> = Box::new(Gauged { input, gauge, matched: 0 });
-        Ok(Self { head: start, input: BufReader::with_capacity(BUFFER_BYTES, input), gauge })
+        Ok(Self {
+            head: start,
+            blank_lines,
+            input: BufReader::with_capacity(BUFFER_BYTES, input),
+            gauge,
+        })
     }
 }
 
+pub(super) fn is_blank(character: char) -> bool {
+    character.is_whitespace() || character == '\u{FEFF}'
+}
+
 fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
-    static DECLARATION: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#"(?i-u)^\s*<\?xml[^>]*encoding\s*=\s*["']([\w-]+)"#).ok());
-    let label = DECLARATION.as_ref()?.captures(head)?.get(1)?;
+    static DECLARATION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?i)^\s*<\?xml[^>]*encoding\s*=\s*["']([a-z0-9_-]+)"#));
+    let head = String::from_utf8_lossy(head);
+    let label = DECLARATION.captures(&head)?.get(1)?.as_str();
     // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
     Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
 }

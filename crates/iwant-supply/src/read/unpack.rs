@@ -6,6 +6,7 @@ use std::io::{self, Cursor, Read};
 use std::rc::Rc;
 
 use flate2::read::MultiGzDecoder;
+use iwant_core::limits::RECORD_BYTES;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
@@ -95,11 +96,13 @@ fn check_workbook(archive: &mut ZipArchive<File>, packed: &Cell<u64>) -> Result<
     let (mut unpacked, mut shared) = (0, 0);
     for index in 0..archive.len() {
         let part = archive.by_index(index)?;
-        let is_held = part
-            .name()
-            .is_ok_and(|name| name.ends_with(".xml") && !name.starts_with("xl/worksheets/"));
+        let is_xml = part.name().is_ok_and(|name| name.ends_with(".xml"));
+        let is_held = is_xml && part.name().is_ok_and(|name| !name.starts_with("xl/worksheets/"));
         let mut part = Bounded { input: part, packed, unpacked };
-        let size = io::copy(&mut part, &mut io::sink())?;
+        let size = match is_xml {
+            true => io::copy(&mut part, &mut BoundedRuns(0))?,
+            false => io::copy(&mut part, &mut io::sink())?,
+        };
         unpacked += size;
         shared += if is_held { size } else { 0 };
         if shared > SHARED_BYTES {
@@ -110,6 +113,24 @@ fn check_workbook(archive: &mut ZipArchive<File>, packed: &Cell<u64>) -> Result<
         }
     }
     Ok(())
+}
+
+/// Takes XML, and refuses a run between two tags that is longer than a record may be.
+struct BoundedRuns(usize);
+
+impl io::Write for BoundedRuns {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 = bytes.iter().rev().position(|&byte| byte == b'<').unwrap_or(self.0 + bytes.len());
+        if self.0 > RECORD_BYTES {
+            let problem = format!("a cell is over the limit of {} MiB", RECORD_BYTES >> 20);
+            return Err(io::Error::other(Error::Unreadable(problem)));
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl From<ZipError> for Error {
