@@ -1,1 +1,3 @@
-//! The contract for interests, on both databases.
+use iwant_store::contract;
+
+on_both_databases!(suite, contract::interests::run);

@@ -1,1 +1,0 @@
-//! Sellers, interests and their mail.
