@@ -1,4 +1,5 @@
 use iwant_store::copies::CopyStore;
+use iwant_store::interests::OfferStore;
 use iwant_store::keys::KeyStore;
 use iwant_store::listings::ListingStore;
 use iwant_store::meta::{MetaStore, RarityStore};
@@ -19,6 +20,7 @@ store! {
     KeyStore,
     ListingStore,
     MetaStore,
+    OfferStore,
     RarityStore,
     WantStore,
     WatchStore,
