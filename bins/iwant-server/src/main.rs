@@ -51,6 +51,9 @@ async fn run(arguments: Arguments) -> Result<()> {
     let app = App::builder(settings).build().await?;
 
     import_catalogues(&app, &arguments.catalog).await?;
+    if arguments.demo || !arguments.catalog.is_empty() {
+        app.catch_up().await?;
+    }
     if arguments.demo {
         println!("\n{}\n", demo::tour(&app).await?);
     } else if app.keys().list().await?.is_empty() {

@@ -7,6 +7,8 @@ use tokio::sync::oneshot;
 /// The worker runs beside the tools, so that a local agent's watches are checked.
 pub(crate) async fn run(settings: Settings) -> Result<()> {
     let app = App::builder(settings).build().await?;
+    // Nothing probes a local server's health, so its first answer must be whole.
+    app.catch_up().await?;
     let (client_is_here, client_left) = oneshot::channel::<()>();
     let tools = async {
         let _client_is_here = client_is_here;

@@ -4,9 +4,11 @@ use std::sync::Arc;
 use axum::Router;
 use iwant_http::Policy;
 use iwant_service::jobs::Worker;
+use iwant_service::search::Search;
 use iwant_service::{Api, Call, Identity, Keys};
 
 use crate::error::Doing as _;
+use crate::matching::Matching;
 use crate::parts::Parts;
 use crate::{Base, Builder, Result, Settings, Store};
 
@@ -15,6 +17,7 @@ use crate::{Base, Builder, Result, Settings, Store};
 pub struct App {
     base: Base,
     api: Arc<Api>,
+    matching: Matching,
     router: Router,
     upkeep: Worker,
     everything: Worker,
@@ -27,7 +30,7 @@ impl App {
         Builder::new(settings)
     }
 
-    pub(crate) fn new(base: Base, api: Api, parts: Parts) -> Self {
+    pub(crate) fn new(base: Base, api: Api, matching: Matching, parts: Parts) -> Self {
         let api = Arc::new(api);
         Self {
             router: iwant_http::router(api.clone(), parts.pages, policy(&base.settings)),
@@ -36,6 +39,7 @@ impl App {
             notices: parts.notices.into(),
             base,
             api,
+            matching,
         }
     }
 
@@ -75,7 +79,26 @@ impl App {
     ///
     /// The first failure. The other jobs still do their work.
     pub async fn run_once(&self) -> Result<()> {
-        Ok(self.everything.run_once().await?)
+        let caught_up = self.catch_up().await;
+        self.everything.run_once().await?;
+        caught_up
+    }
+
+    /// Waits until every listing that is in the store now can be found.
+    ///
+    /// # Errors
+    ///
+    /// If the store or the index fails.
+    pub async fn catch_up(&self) -> Result<()> {
+        if let Some(index) = &self.matching.index {
+            index.catch_up().await?;
+        }
+        Ok(())
+    }
+
+    #[doc(hidden)]
+    pub fn search(&self) -> &Arc<Search> {
+        &self.matching.search
     }
 
     #[doc(hidden)]

@@ -2,6 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use iwant_match::SupplySource;
 use iwant_service::discovery::{Discovery, Readiness};
 use iwant_service::retention::{self, Periods};
 use iwant_service::{Api, Authenticator, Clock, Random, SystemClock, SystemRandom};
@@ -9,13 +10,18 @@ use iwant_store::listings::ChangeFeed;
 
 use crate::parts::Parts;
 use crate::settings::Retention;
-use crate::{App, Base, Result, Settings, Store, demo, interests, live, supply, watches};
+use crate::{
+    App, Base, OwnCatalogue, Result, Settings, Store, demo, interests, live, matching, supply,
+    watches,
+};
 
 /// Puts an [`App`] together. Whatever is not given is the default that the settings describe.
 #[must_use]
 pub struct Builder {
     settings: Settings,
     store: Option<Arc<dyn Store>>,
+    catalogue: Option<Arc<dyn OwnCatalogue>>,
+    sources: Vec<Arc<dyn SupplySource>>,
     authenticators: Vec<Arc<dyn Authenticator>>,
     clock: Arc<dyn Clock>,
     random: Arc<dyn Random>,
@@ -26,6 +32,8 @@ impl Builder {
         Self {
             settings,
             store: None,
+            catalogue: None,
+            sources: Vec::new(),
             authenticators: Vec::new(),
             clock: Arc::new(SystemClock),
             random: Arc::new(SystemRandom),
@@ -35,6 +43,18 @@ impl Builder {
     /// Uses this store, such as a `SqlStore` over your own pool, in place of `database_url`.
     pub fn store(mut self, store: impl Store) -> Self {
         self.store = Some(Arc::new(store));
+        self
+    }
+
+    /// Uses your own catalogue and search in place of our catalogue and index.
+    pub fn catalogue(mut self, catalogue: Arc<impl OwnCatalogue>) -> Self {
+        self.catalogue = Some(catalogue);
+        self
+    }
+
+    /// Also asks this source at each search.
+    pub fn source(mut self, source: impl SupplySource + 'static) -> Self {
+        self.sources.push(Arc::new(source));
         self
     }
 
@@ -68,16 +88,21 @@ impl Builder {
             demo::load(&base).await?;
         }
         let mut parts = Parts::new(&base);
-        parts.authenticators = self.authenticators;
+        (parts.authenticators, parts.sources) = (self.authenticators, self.sources);
+        if let Some(own) = &self.catalogue {
+            (parts.listings, parts.changes) = (own.clone(), own.clone());
+            parts.sources.push(own.clone());
+        }
 
         supply::install(&base, &mut parts)?;
         live::install(&base, &mut parts)?;
         interests::install(&base, &mut parts)?;
+        let matching = matching::install(&base, &mut parts, self.catalogue.is_none()).await?;
         watches::install(&base, &mut parts)?;
         install_retention(&base, &mut parts);
 
         let api = seal_api(&base, &mut parts);
-        Ok(App::new(base, api, parts))
+        Ok(App::new(base, api, matching, parts))
     }
 }
 

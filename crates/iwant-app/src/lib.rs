@@ -26,6 +26,7 @@ pub mod demo;
 mod error;
 mod interests;
 mod live;
+mod matching;
 mod parts;
 #[doc(hidden)]
 pub mod process;
@@ -43,7 +44,7 @@ pub use self::{
     builder::Builder,
     error::{Error, Result},
     settings::Settings,
-    store::Store,
+    store::{OwnCatalogue, Store},
 };
 #[doc(hidden)]
 pub use self::{base::Base, server::Listener};

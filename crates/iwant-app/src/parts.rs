@@ -1,10 +1,12 @@
 use std::sync::Arc;
 
 use axum::Router;
+use iwant_match::SupplySource;
 use iwant_service::Authenticator;
 use iwant_service::discovery::{Announced, Readiness};
 use iwant_service::jobs::Job;
 use iwant_service::operation::Operation;
+use iwant_service::search::MatchAnnotator;
 use iwant_store::listings::{ChangeFeed, ListingLookup};
 
 use crate::Base;
@@ -15,6 +17,9 @@ pub(crate) struct Parts {
     pub(crate) listings: Arc<dyn ListingLookup>,
     /// The changes to that catalogue.
     pub(crate) changes: Arc<dyn ChangeFeed>,
+    /// Asked at search time, beside the index.
+    pub(crate) sources: Vec<Arc<dyn SupplySource>>,
+    pub(crate) annotators: Vec<Arc<dyn MatchAnnotator>>,
     pub(crate) operations: Vec<Operation>,
     pub(crate) pages: Router,
     /// Asked in order, after the API keys.
@@ -34,6 +39,8 @@ impl Parts {
         Self {
             listings: base.store.clone(),
             changes: base.store.clone(),
+            sources: Vec::new(),
+            annotators: Vec::new(),
             operations: Vec::new(),
             pages: Router::new(),
             authenticators: Vec::new(),

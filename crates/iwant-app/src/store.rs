@@ -1,7 +1,8 @@
+use iwant_match::SupplySource;
 use iwant_store::copies::CopyStore;
 use iwant_store::interests::OfferStore;
 use iwant_store::keys::KeyStore;
-use iwant_store::listings::ListingStore;
+use iwant_store::listings::{ChangeFeed, ListingLookup, ListingStore};
 use iwant_store::meta::{MetaStore, RarityStore};
 use iwant_store::wants::WantStore;
 use iwant_store::watches::{CheckStore, DeliveryStore, WatchStore};
@@ -28,3 +29,9 @@ store! {
     DeliveryStore,
     CopyStore,
 }
+
+/// An embedder's own catalogue: its search, its single listings for pages and interests, and its
+/// changes for watches. All three must call it by the [`name`](SupplySource::name) of the source.
+pub trait OwnCatalogue: SupplySource + ListingLookup + ChangeFeed + 'static {}
+
+impl<C: SupplySource + ListingLookup + ChangeFeed + 'static> OwnCatalogue for C {}

@@ -148,7 +148,7 @@ impl Agent {
     }
 
     /// The call's idempotency token: the `client_token` argument, else the header.
-    pub fn token(&self, client_token: Option<String>) -> Result<Option<String>> {
+    pub(crate) fn token(&self, client_token: Option<String>) -> Result<Option<String>> {
         let given = |token: &String| !token.is_empty();
         let token =
             client_token.filter(given).or_else(|| self.idempotency_key.clone().filter(given));

@@ -31,8 +31,14 @@ pub mod operation;
 #[doc(hidden)]
 pub mod retention;
 #[doc(hidden)]
+pub mod search;
+#[doc(hidden)]
 pub mod supply;
 mod vault;
+#[doc(hidden)]
+pub mod vocabulary;
+#[doc(hidden)]
+pub mod wants;
 #[doc(hidden)]
 pub mod watches;
 

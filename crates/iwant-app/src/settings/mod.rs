@@ -10,6 +10,7 @@ use figment::Figment;
 use figment::error::Kind;
 use figment::providers::{Env, Format as _, Toml};
 use iwant_core::Currency;
+use iwant_match::ReadingSettings;
 use iwant_service::SecretKey;
 use serde::Deserialize;
 use url::Url;
@@ -85,6 +86,8 @@ pub struct Settings {
     pub log_format: LogFormat,
     /// How long records are kept.
     pub retention: Retention,
+    /// The language of the catalogue, and further verticals, spec keys and synonyms.
+    pub reading: ReadingSettings,
     /// Standing Wants.
     pub watches: WatchSettings,
     /// Feeds.
@@ -163,6 +166,7 @@ impl Default for Settings {
             log: "info".into(),
             log_format: LogFormat::default(),
             retention: Retention::default(),
+            reading: ReadingSettings::default(),
             watches: WatchSettings::default(),
             supply: SupplySettings::default(),
             live: LiveSettings::default(),

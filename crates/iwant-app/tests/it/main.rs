@@ -21,5 +21,10 @@ macro_rules! on_both_databases {
     };
 }
 
+mod bad_requests;
 mod harness;
 mod keys;
+mod mcp;
+mod schemas;
+mod search;
+mod wants;

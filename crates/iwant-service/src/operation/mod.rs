@@ -2,7 +2,7 @@
 //! the schemas and the OpenAPI entry.
 
 mod arguments;
-mod schema;
+pub(crate) mod schema;
 
 use std::fmt;
 use std::sync::{Arc, LazyLock};

@@ -17,7 +17,7 @@ pub fn published_schemas() -> [(&'static str, Schema); 4] {
     ]
 }
 
-pub(super) fn input<T: JsonSchema>() -> JsonObject {
+pub(crate) fn input<T: JsonSchema>() -> JsonObject {
     let mut schema =
         embedded(generate::<T>(inlined().with_transform(RecursiveTransform(drop_null))));
     // Some model APIs refuse an object without properties.

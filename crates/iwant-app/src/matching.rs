@@ -1,0 +1,92 @@
+//! The wiring of the index, the matcher, and the operations that search.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use iwant_core::ErrorKind;
+use iwant_index::{EmbeddedIndex, Index};
+use iwant_match::{Matcher, RarityCache, Reader};
+use iwant_service::discovery::Readiness;
+use iwant_service::jobs::{Job, Progress};
+use iwant_service::search::Search;
+use iwant_service::vocabulary::Vocabulary;
+use iwant_service::wants::Wants;
+
+use crate::parts::Parts;
+use crate::{Base, Error, Result};
+
+/// What searches run on.
+#[derive(Clone, Debug)]
+pub(crate) struct Matching {
+    pub(crate) search: Arc<Search>,
+    /// There is none when the embedder brings its own catalogue.
+    pub(crate) index: Option<Arc<dyn Index>>,
+}
+
+pub(crate) async fn install(base: &Base, parts: &mut Parts, with_index: bool) -> Result<Matching> {
+    let Base { settings, store, context } = base;
+    let reader =
+        Arc::new(Reader::new(&settings.reading).map_err(|cause| Error::setting("reading", cause))?);
+    let rarity = Arc::new(RarityCache::new(store.clone()));
+    let (cursor_key, links) = (context.vault.keyed_hash("cursor", &[]), context.clone());
+    let page = move |source: &str, source_id: &str| links.listing_page(source, source_id).into();
+    let mut matcher =
+        Matcher::new(reader.clone(), rarity.clone(), &cursor_key, context.default_currency, page)
+            .with_consent(settings.users_agreed_to_sharing);
+    matcher = parts.sources.iter().cloned().fold(matcher, Matcher::with_source);
+
+    let mut index = None::<Arc<dyn Index>>;
+    if with_index {
+        let opened =
+            EmbeddedIndex::open(settings.data_dir.join("index"), store.clone(), rarity, reader);
+        let opened = index.insert(Arc::new(opened.await?));
+        let follower = Arc::new(Follower(opened.clone()));
+        parts.upkeep.push(follower.clone());
+        parts.readiness.push(follower);
+        matcher = matcher.with_catalogue(opened.clone());
+    }
+
+    let search = Search::new(
+        context.clone(),
+        matcher.clone(),
+        parts.listings.clone(),
+        parts.annotators.clone(),
+    );
+    let search = Arc::new(search);
+    let wants = Wants::new(context.clone(), store.clone(), search.clone(), settings.want_lifetime);
+    let own = search.operations().into_iter().chain(Arc::new(wants).operations());
+    let own = own.chain(Arc::new(Vocabulary::new(matcher, store.clone())).operations());
+    // First in the list of tools, where a model looks first.
+    parts.operations.splice(..0, own);
+    Ok(Matching { search, index })
+}
+
+/// Keeps the index up with the catalogue.
+struct Follower(Arc<dyn Index>);
+
+#[async_trait]
+impl Job for Follower {
+    fn name(&self) -> &'static str {
+        "index"
+    }
+
+    fn rest(&self) -> Duration {
+        Duration::from_millis(250)
+    }
+
+    async fn step(&self) -> iwant_core::Result<Progress> {
+        Ok(Progress::of(self.0.step().await?.into()))
+    }
+}
+
+#[async_trait]
+impl Readiness for Follower {
+    async fn check(&self) -> iwant_core::Result<()> {
+        let behind = "The index is still catching up with the catalogue. Try again shortly.";
+        self.0
+            .is_ready()
+            .then_some(())
+            .ok_or_else(|| iwant_core::Error::new(ErrorKind::UpstreamUnavailable, behind))
+    }
+}
