@@ -1,0 +1,34 @@
+//! Measures iwant on your own data, beside its peers in the same run.
+//!
+//! It runs the binaries that lie next to it, so build them all first:
+//! `cargo build --release --workspace`.
+
+mod engines;
+mod input;
+mod installation;
+mod load;
+mod search;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Measures iwant on your own data, beside its peers in the same run.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Time until a catalogue is searchable, an unchanged feed again, and a restart
+    Import(search::Catalogue),
+    /// Import, and then requests a second, latency and memory over HTTP
+    Search(search::Arguments),
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    match Command::parse() {
+        Command::Import(catalogue) => search::import(&catalogue).await.map(drop),
+        Command::Search(arguments) => search::run(&arguments).await,
+    }
+}
