@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::Parser;
+use iwant_app::ops::ProbeListener;
 use iwant_app::process::{exit, start_logging, stop_signal};
 use iwant_app::{App, Listener, Settings, demo};
 use iwant_supply::{Feed, Import};
@@ -48,6 +49,7 @@ async fn run(arguments: Arguments) -> Result<()> {
     }
     start_logging(&settings)?;
     let listener = Listener::bind(&mut settings).await?;
+    let probes = ProbeListener::bind(&settings).await?;
     let app = App::builder(settings).build().await?;
 
     import_catalogues(&app, &arguments.catalog).await?;
@@ -69,7 +71,7 @@ async fn run(arguments: Arguments) -> Result<()> {
             app.run(stop_signal()).await;
         }
     };
-    tokio::join!(listener.serve(&app, stop_signal()), work);
+    tokio::join!(listener.serve(&app, stop_signal()), probes.serve(&app, stop_signal()), work);
     Ok(())
 }
 

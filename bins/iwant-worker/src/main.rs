@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use iwant_app::ops::ProbeListener;
 use iwant_app::process::{exit, start_logging, stop_signal};
 use iwant_app::{App, Result, Settings};
 
@@ -36,7 +37,8 @@ async fn run(arguments: Arguments) -> Result<()> {
     if arguments.once {
         return app.run_once().await;
     }
+    let probes = ProbeListener::bind(&app.base().settings).await?;
     tracing::info!("the worker is running");
-    app.run(stop_signal()).await;
+    tokio::join!(app.run(stop_signal()), probes.serve(&app, stop_signal()));
     Ok(())
 }

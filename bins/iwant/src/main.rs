@@ -1,9 +1,11 @@
 //! The iwant command line.
 
+mod backup;
 mod conformance;
 mod key;
 mod mcp;
 mod output;
+mod report;
 mod supply;
 
 use std::path::PathBuf;
@@ -51,6 +53,21 @@ enum Command {
     Mcp,
     /// Check any server against the demand protocol and the offer profile
     Conformance(Box<conformance::Command>),
+    /// Show the demand that nobody met, and the funnel from match to purchase
+    Report(report::Command),
+    /// Write all data to a file, even while the server runs
+    Backup {
+        /// The file to write, such as iwant-backup.jsonl.gz
+        file: PathBuf,
+    },
+    /// Fill an empty store from a backup of either database. Stop its servers and workers first
+    Restore {
+        /// A file that `iwant backup` wrote
+        file: PathBuf,
+    },
+    /// Rotate the key that protects stored secrets
+    #[command(subcommand)]
+    SecretKey(backup::SecretKeyCommand),
     /// Print a script that completes these commands in a shell
     Completions {
         /// The shell
@@ -82,6 +99,10 @@ async fn run(Arguments { command, demo, config }: Arguments) -> Result<()> {
         Command::Supply(command) => command.run(settings()?).await,
         Command::Mcp => mcp::run(settings()?).await,
         Command::Conformance(command) => command.run().await,
+        Command::Report(command) => command.run(settings()?).await,
+        Command::Backup { file } => backup::backup(settings()?, &file).await,
+        Command::Restore { file } => backup::restore(settings()?, &file).await,
+        Command::SecretKey(command) => command.run(settings()?).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "iwant", &mut script);

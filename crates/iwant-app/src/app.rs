@@ -2,14 +2,16 @@ use std::fmt;
 use std::sync::Arc;
 
 use axum::Router;
-use iwant_http::Policy;
+use iwant_http::{Observer, Policy};
 use iwant_service::jobs::Worker;
+use iwant_service::monitor::Monitor;
 use iwant_service::search::Search;
 use iwant_service::{Api, Call, Identity, Keys};
 
 use crate::error::Doing as _;
 use crate::matching::Matching;
 use crate::parts::Parts;
+use crate::settings::LogFormat;
 use crate::{Base, Builder, Result, Settings, Store};
 
 /// The whole server, ready to be mounted and run. Clones share everything.
@@ -19,6 +21,7 @@ pub struct App {
     api: Arc<Api>,
     matching: Matching,
     router: Router,
+    monitor: Arc<Monitor>,
     upkeep: Worker,
     everything: Worker,
     notices: Arc<[String]>,
@@ -30,10 +33,19 @@ impl App {
         Builder::new(settings)
     }
 
-    pub(crate) fn new(base: Base, api: Api, matching: Matching, parts: Parts) -> Self {
+    pub(crate) fn new(
+        base: Base,
+        api: Api,
+        matching: Matching,
+        parts: Parts,
+        monitor: Arc<Monitor>,
+    ) -> Self {
+        let logs_requests = base.settings.log_format == LogFormat::Json;
+        let observer = Observer { metrics: parts.metrics, logs_requests };
         let api = Arc::new(api);
         Self {
-            router: iwant_http::router(api.clone(), parts.pages, policy(&base.settings)),
+            router: iwant_http::router(api.clone(), parts.pages, policy(&base.settings), observer),
+            monitor,
             everything: Worker::new([parts.upkeep.clone(), parts.jobs].concat()),
             upkeep: Worker::new(parts.upkeep),
             notices: parts.notices.into(),
@@ -47,6 +59,11 @@ impl App {
     /// are not rate-limited.
     pub fn router(&self) -> Router {
         self.router.clone()
+    }
+
+    /// `/metrics`, `/livez` and `/readyz`. They ask for no key, so keep them from outsiders.
+    pub fn probes(&self) -> Router {
+        iwant_http::probes(self.api.clone(), self.monitor.clone())
     }
 
     /// The API keys.
@@ -143,5 +160,6 @@ fn policy(settings: &Settings) -> Policy {
             .map(|rate| (rate.0, rate.1))
             .collect(),
         max_concurrent_requests: settings.max_concurrent_requests,
+        oauth: crate::ops::oauth::resource(settings),
     }
 }

@@ -11,7 +11,7 @@ use iwant_store::listings::ChangeFeed;
 use crate::parts::Parts;
 use crate::settings::Retention;
 use crate::{
-    App, Base, OwnCatalogue, Result, Settings, Store, demo, interests, live, matching, supply,
+    App, Base, OwnCatalogue, Result, Settings, Store, demo, interests, live, matching, ops, supply,
     watches,
 };
 
@@ -100,9 +100,10 @@ impl Builder {
         let matching = matching::install(&base, &mut parts, self.catalogue.is_none()).await?;
         watches::install(&base, &mut parts)?;
         install_retention(&base, &mut parts);
+        let monitor = ops::install(&base, &mut parts)?;
 
         let api = seal_api(&base, &mut parts);
-        Ok(App::new(base, api, matching, parts))
+        Ok(App::new(base, api, matching, parts, monitor))
     }
 }
 

@@ -27,6 +27,8 @@ mod error;
 mod interests;
 mod live;
 mod matching;
+#[doc(hidden)]
+pub mod ops;
 mod parts;
 #[doc(hidden)]
 pub mod process;

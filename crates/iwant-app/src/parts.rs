@@ -5,6 +5,7 @@ use iwant_match::SupplySource;
 use iwant_service::Authenticator;
 use iwant_service::discovery::{Announced, Readiness};
 use iwant_service::jobs::Job;
+use iwant_service::metrics::Metrics;
 use iwant_service::operation::Operation;
 use iwant_service::search::MatchAnnotator;
 use iwant_store::listings::{ChangeFeed, ListingLookup};
@@ -30,6 +31,7 @@ pub(crate) struct Parts {
     pub(crate) upkeep: Vec<Arc<dyn Job>>,
     pub(crate) readiness: Vec<Arc<dyn Readiness>>,
     pub(crate) announced: Announced,
+    pub(crate) metrics: Arc<Metrics>,
     /// What an operator should be told at start.
     pub(crate) notices: Vec<String>,
 }
@@ -48,6 +50,7 @@ impl Parts {
             upkeep: Vec::new(),
             readiness: Vec::new(),
             announced: Announced::default(),
+            metrics: Arc::default(),
             notices: Vec::new(),
         }
     }

@@ -4,6 +4,7 @@ use iwant_store::interests::OfferStore;
 use iwant_store::keys::KeyStore;
 use iwant_store::listings::{ChangeFeed, ListingLookup, ListingStore};
 use iwant_store::meta::{MetaStore, RarityStore};
+use iwant_store::reports::ReportStore;
 use iwant_store::wants::WantStore;
 use iwant_store::watches::{CheckStore, DeliveryStore, WatchStore};
 
@@ -23,6 +24,7 @@ store! {
     MetaStore,
     OfferStore,
     RarityStore,
+    ReportStore,
     WantStore,
     WatchStore,
     CheckStore,

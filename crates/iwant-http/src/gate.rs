@@ -14,6 +14,7 @@ use iwant_service::{Api, Call, Identity};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use url::{Host, Url};
 
+use crate::ProtectedResource;
 use crate::rate_limit::{RateLimits, Subject};
 
 /// The operator's rules for requests.
@@ -33,6 +34,8 @@ pub struct Policy {
     pub network_rate_limits: Vec<(IpNet, u32)>,
     /// Requests that are worked on at once. Further ones are told to retry.
     pub max_concurrent_requests: usize,
+    /// Where clients sign in, if access tokens are accepted.
+    pub oauth: Option<ProtectedResource>,
 }
 
 #[derive(Debug)]

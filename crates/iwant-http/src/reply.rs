@@ -36,6 +36,7 @@ fn failure(error: &Error, body: &Value) -> Response {
     let mut response = success(body.to_string());
     *response.status_mut() = StatusCode::from_u16(error.kind().http_status())
         .unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    response.extensions_mut().insert(error.clone());
     let headers = response.headers_mut();
     if let Some(wait) = error.retry_after() {
         headers.insert(header::RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).max(1).into());

@@ -11,11 +11,13 @@ use tower_http::catch_panic::CatchPanicLayer;
 
 use crate::body::read_bytes;
 use crate::gate::{Gate, Policy};
+use crate::observe::{Observer, observe};
 use crate::reply::Failure;
-use crate::{documents, mcp, rest};
+use crate::{documents, mcp, probes, rest};
 
 /// Every route of the server. A handler in `pages` finds its `Call` among the request's extensions.
-pub fn router(api: Arc<Api>, pages: Router, policy: Policy) -> Router {
+pub fn router(api: Arc<Api>, pages: Router, policy: Policy, observer: Observer) -> Router {
+    let oauth = policy.oauth.clone();
     let rest = rest::routes(api.operations());
     let gate = Arc::new(Gate::new(api, policy));
     let pages = documents::routes()
@@ -23,16 +25,21 @@ pub fn router(api: Arc<Api>, pages: Router, policy: Policy) -> Router {
         .merge(pages)
         .route_layer(from_fn_with_state(gate.clone(), admit_page));
     // The published SDKs hard-code the forms under /api.
-    Router::new()
+    let router = Router::new()
         .nest("/v1", rest.clone())
         .nest("/api/v1", rest)
         .merge(mcp::routes(&gate))
         .with_state(gate)
         .merge(pages)
+        .merge(probes::liveness());
+    oauth
+        .into_iter()
+        .fold(router, |router, resource| resource.protect(router))
         .fallback(no_such_route)
         .method_not_allowed_fallback(no_such_route)
         .layer(CatchPanicLayer::custom(|_| Failure(Error::internal("a panic")).into_response()))
         .layer(map_response(forbid_sniffing))
+        .layer(from_fn_with_state(observer, observe))
 }
 
 async fn admit_page(

@@ -27,7 +27,15 @@ pub mod interests;
 pub mod jobs;
 mod keys;
 #[doc(hidden)]
+pub mod metrics;
+#[doc(hidden)]
+pub mod monitor;
+#[doc(hidden)]
+pub mod oauth;
+#[doc(hidden)]
 pub mod operation;
+#[doc(hidden)]
+pub mod reports;
 #[doc(hidden)]
 pub mod retention;
 #[doc(hidden)]

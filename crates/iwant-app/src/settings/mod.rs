@@ -19,6 +19,7 @@ pub use self::values::{Network, NetworkRate, Secret};
 use self::values::{duration, list, web_url};
 pub use crate::interests::InterestSettings;
 pub use crate::live::LiveSettings;
+pub use crate::ops::oauth::OAuthSettings;
 pub use crate::supply::SupplySettings;
 pub use crate::watches::WatchSettings;
 use crate::{Error, Result};
@@ -84,6 +85,13 @@ pub struct Settings {
     pub log: String,
     /// How log lines are written.
     pub log_format: LogFormat,
+    /// An address for metrics and probes, which only the operator's own systems should reach.
+    #[serde(deserialize_with = "crate::ops::optional_address")]
+    pub metrics_listen: Option<SocketAddr>,
+    /// Anyone may search without a key, which the protocol forbids.
+    pub keyless_search: bool,
+    /// Sign-in for assistants that cannot send a key.
+    pub oauth: OAuthSettings,
     /// How long records are kept.
     pub retention: Retention,
     /// The language of the catalogue, and further verticals, spec keys and synonyms.
@@ -165,6 +173,9 @@ impl Default for Settings {
             smtp_url: None,
             log: "info".into(),
             log_format: LogFormat::default(),
+            metrics_listen: None,
+            keyless_search: false,
+            oauth: OAuthSettings::default(),
             retention: Retention::default(),
             reading: ReadingSettings::default(),
             watches: WatchSettings::default(),

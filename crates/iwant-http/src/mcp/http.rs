@@ -6,11 +6,12 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
+use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse as _, Response};
 use axum::routing::post;
 use iwant_core::{Error, ErrorKind, Result, limits, text};
-use iwant_service::Call;
+use iwant_service::{Access, Call};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::Deserialize;
@@ -74,7 +75,11 @@ async fn handle(
     if let Some(tool) = complete(&mut message)?.and_then(|name| gate.api.tool(&name).ok()) {
         tool.access.check(&call)?;
     }
+    if gate.policy.oauth.is_some() && must_sign_in(gate, &parts) {
+        call.identity.clone()?;
+    }
     parts.extensions.insert(call);
+    parts.extensions.insert(tracing::Span::current());
     parts
         .headers
         .insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
@@ -85,6 +90,15 @@ async fn handle(
     let response =
         transport.handle(Request::from_parts(parts, Body::from(message.to_string()))).await;
     with_error_taxonomy(response.map(Body::new)).await
+}
+
+/// MCP has a bad token refused whatever it asks for. And an assistant signs its user in while it
+/// connects, so on its endpoint that is challenged too, unless searching needs no key.
+fn must_sign_in(gate: &Gate, request: &Parts) -> bool {
+    let is_search_open =
+        gate.api.tool("search").is_ok_and(|search| search.access == Access::Public);
+    request.headers.contains_key(header::AUTHORIZATION)
+        || (request.uri.path().ends_with("/chat") && !is_search_open)
 }
 
 /// Fills in what a loose client leaves out, and returns the name of the tool that may be meant.

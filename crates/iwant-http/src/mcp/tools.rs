@@ -12,6 +12,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
+use tracing::{Instrument as _, Span};
 
 const INSTRUCTIONS: &str = "Finds things for a buyer. Search to look around, create a Want when the buyer \
     means to buy, and create a watch to keep looking. Put budgets and limits in the structured \
@@ -60,8 +61,11 @@ impl Tools {
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResult, ErrorData> {
         let operation = self.api.tool(name).map_err(rpc_error)?;
-        let call = context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get());
-        match operation.call(call.unwrap_or(&self.default_call).clone(), arguments).await {
+        let request = context.extensions.get::<Parts>().map(|parts| &parts.extensions);
+        let call = request.and_then(|request| request.get()).unwrap_or(&self.default_call).clone();
+        // The library runs us in a task of its own, outside the span that has the request's id.
+        let span = request.and_then(|request| request.get().cloned()).unwrap_or_else(Span::none);
+        match operation.call(call, arguments).instrument(span).await {
             Ok(json) => {
                 let structured = serde_json::from_str(&json).ok();
                 let mut result = CallToolResult::success(vec![ContentBlock::text(json)]);

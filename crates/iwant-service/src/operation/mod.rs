@@ -1,6 +1,7 @@
 //! One operation, declared once: its name, types and handler give the MCP tool, the REST route,
 //! the schemas and the OpenAPI entry.
 
+mod adapt;
 mod arguments;
 pub(crate) mod schema;
 

@@ -1,0 +1,45 @@
+//! What an operator's settings change about an operation that is already declared.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures_util::FutureExt as _;
+
+use super::Operation;
+use crate::metrics::Metrics;
+use crate::{Access, Call, Identity};
+
+impl Operation {
+    /// Lets a call without a key in as one shared agent, so it suits only what stores nothing. A
+    /// wrong key is still refused.
+    #[must_use]
+    pub fn open_to_anyone(mut self) -> Self {
+        let handler = self.handler;
+        self.access = Access::Public;
+        self.handler = Box::new(move |mut call, arguments| {
+            if call.identity == Call::anonymous().identity {
+                call.identity = Ok(Identity::agent("anonymous"));
+            }
+            handler(call, arguments)
+        });
+        self
+    }
+
+    /// Counts and times its calls.
+    #[must_use]
+    pub fn measured(mut self, metrics: Arc<Metrics>) -> Self {
+        let (name, handler) = (self.name, self.handler);
+        self.handler = Box::new(move |call, arguments| {
+            let (metrics, began) = (metrics.clone(), Instant::now());
+            let counted = handler(call, arguments).inspect(move |result| {
+                metrics.call(
+                    name,
+                    result.as_ref().err().map(|error| error.kind()),
+                    began.elapsed(),
+                );
+            });
+            Box::pin(counted)
+        });
+        self
+    }
+}

@@ -1,0 +1,94 @@
+//! What buyers wanted and did not find, and what came of what they found (§7.3, §10.3).
+
+mod sheet;
+mod tally;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use iwant_core::{Error, Result, Timestamp};
+use iwant_store::reports::{Day, DemandReport, ReportStore, Totals};
+use serde::Serialize;
+
+pub use self::sheet::Sheet;
+pub use self::tally::SearchTally;
+use crate::Clock;
+
+/// A smaller group could point at a person.
+pub const SMALLEST_GROUP: u64 = 5;
+/// The period of a report that names none.
+pub const USUAL_DAYS: u32 = 30;
+const MOST_DAYS: u32 = 3660;
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Reports on the last so many days in UTC, today included.
+pub struct Reports {
+    clock: Arc<dyn Clock>,
+    store: Arc<dyn ReportStore>,
+}
+
+/// A report, with what it covers.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// The start of its first day.
+    pub since: Timestamp,
+    /// When it was made.
+    pub until: Timestamp,
+    /// Groups of fewer Wants are left out.
+    pub smallest_group: u64,
+    /// The figures.
+    #[serde(flatten)]
+    pub demand: DemandReport,
+}
+
+impl Reports {
+    /// Reports on this store.
+    pub fn new(clock: Arc<dyn Clock>, store: Arc<dyn ReportStore>) -> Self {
+        Self { clock, store }
+    }
+
+    /// The report on the Wants that were made in the last `days`.
+    ///
+    /// # Errors
+    ///
+    /// `invalid_params` if `days` is out of range.
+    pub async fn report(&self, days: u32) -> Result<Report> {
+        let (since, until) = (self.start(days)?, self.clock.now());
+        let demand = self.store.demand_report(since, SMALLEST_GROUP).await?;
+        Ok(Report { since, until, smallest_group: SMALLEST_GROUP, demand })
+    }
+
+    /// Each of the last `days`, quiet ones too.
+    ///
+    /// # Errors
+    ///
+    /// `invalid_params` if `days` is out of range.
+    pub async fn days(&self, days: u32) -> Result<Vec<Day>> {
+        let (since, none) = (self.start(days)?, Totals::default());
+        let mut busy = self.store.days(since).await?.into_iter().peekable();
+        let day = |start| {
+            busy.next_if(|day| day.start == start).unwrap_or(Day {
+                start,
+                searches: none,
+                wants: none,
+            })
+        };
+        Ok((0..days).map(|number| since + DAY * number).map(day).collect())
+    }
+
+    fn start(&self, days: u32) -> Result<Timestamp> {
+        if !(1..=MOST_DAYS).contains(&days) {
+            return Err(Error::invalid("days", format_args!("must lie between 1 and {MOST_DAYS}")));
+        }
+        let now = self.clock.now().unix_millis();
+        let midnight = Timestamp::from_unix_millis(now - now.rem_euclid(DAY.as_millis() as i64));
+        Ok(midnight - DAY * (days - 1))
+    }
+}
+
+impl fmt::Debug for Reports {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Reports").finish_non_exhaustive()
+    }
+}
