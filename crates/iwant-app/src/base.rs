@@ -60,6 +60,7 @@ impl Base {
         }
         data_dir::create(&settings.data_dir)?;
         let path = settings.data_dir.join("iwant.db");
+        data_dir::reserve(&path)?;
         SqlStore::open_sqlite(&path).await.doing(format_args!("open {}", path.display()))
     }
 

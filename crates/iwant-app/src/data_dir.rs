@@ -25,6 +25,12 @@ pub(crate) fn create(folder: &Path) -> Result<()> {
     })
 }
 
+/// Makes an empty file of mode 0600 if there is none, for a library that would make it readable
+/// by all. One that exists is not opened, since closing it would drop SQLite's locks on it.
+pub(crate) fn reserve(path: &Path) -> Result<()> {
+    if path.exists() { Ok(()) } else { write_private(path, "") }
+}
+
 /// Opens the vault with the configured key, else with the key file, which the first run makes.
 pub(crate) async fn open_vault(
     settings: &Settings,
@@ -62,10 +68,10 @@ async fn key_from_file(
 }
 
 /// Writes a file of mode 0600 whole or not at all. If one is there already, that one stays.
-pub(crate) fn write_private(path: &Path, line: &str) -> Result<()> {
+pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
     let write = || {
         let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-        writeln!(file, "{line}")?;
+        file.write_all(text.as_bytes())?;
         file.as_file().sync_all()?;
         match file.persist_noclobber(path) {
             Err(refusal) if refusal.error.kind() != ErrorKind::AlreadyExists => Err(refusal.error),

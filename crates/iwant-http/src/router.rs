@@ -8,6 +8,7 @@ use axum::response::{IntoResponse as _, Response};
 use iwant_core::{Error, ErrorKind, limits};
 use iwant_service::Api;
 use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
 use crate::body::read_bytes;
 use crate::gate::{Gate, Policy};
@@ -19,6 +20,7 @@ use crate::{documents, mcp, probes, rest};
 pub fn router(api: Arc<Api>, pages: Router, policy: Policy, observer: Observer) -> Router {
     let oauth = policy.oauth.clone();
     let rest = rest::routes(api.operations());
+    let cors = cors(&policy);
     let gate = Arc::new(Gate::new(api, policy));
     let pages = documents::routes()
         .with_state(gate.clone())
@@ -29,6 +31,8 @@ pub fn router(api: Arc<Api>, pages: Router, policy: Policy, observer: Observer) 
         .nest("/v1", rest.clone())
         .nest("/api/v1", rest)
         .merge(mcp::routes(&gate))
+        .method_not_allowed_fallback(no_such_route)
+        .layer(cors)
         .with_state(gate)
         .merge(pages)
         .merge(probes::liveness());
@@ -40,6 +44,16 @@ pub fn router(api: Arc<Api>, pages: Router, policy: Policy, observer: Observer) 
         .layer(CatchPanicLayer::custom(|_| Failure(Error::internal("a panic")).into_response()))
         .layer(map_response(forbid_sniffing))
         .layer(from_fn_with_state(observer, observe))
+}
+
+/// Lets pages of the listed origins call the API from a browser. They send a key, never a cookie.
+fn cors(policy: &Policy) -> CorsLayer {
+    let origins = policy.allowed_origins.iter().map(|url| url.origin().ascii_serialization());
+    CorsLayer::new()
+        .allow_origin(AllowOrigin::list(origins.flat_map(HeaderValue::try_from)))
+        .allow_methods(AllowMethods::mirror_request())
+        .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers([header::RETRY_AFTER, header::WWW_AUTHENTICATE])
 }
 
 async fn admit_page(

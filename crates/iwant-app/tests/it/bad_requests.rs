@@ -89,6 +89,21 @@ fn argument_paths(schema: &Value) -> Vec<Vec<String>> {
 }
 
 #[tokio::test]
+async fn a_browser_may_call_from_a_listed_origin_only() {
+    let settings = "allowed_origins = 'https://app.example'";
+    let test = TestApp::with(Database::sqlite(), settings, |builder| builder).await;
+    let is_allowed = async |method, origin| {
+        let headers = [("Origin", origin), ("Access-Control-Request-Method", "POST")];
+        let reply = test.send(method, "/v1/search", &headers, r#"{"title": "saw"}"#).await;
+        reply.status == 200 && reply.headers.contains_key("Access-Control-Allow-Origin")
+    };
+    for method in ["OPTIONS", "POST"] {
+        assert!(is_allowed(method, "https://app.example").await);
+        assert!(!is_allowed(method, "https://other.example").await);
+    }
+}
+
+#[tokio::test]
 async fn strangers_are_turned_away() {
     let test = TestApp::on(Database::sqlite()).await;
     let search =

@@ -31,8 +31,27 @@ pub(super) fn prepare(arguments: &mut Value, schema: &JsonObject, is_batch: bool
 
 pub(super) fn read<I: DeserializeOwned>(arguments: Value) -> Result<I> {
     wire::with_paths(arguments).map_err(|error| {
-        Error::new(ErrorKind::InvalidParams, text::excerpt(&error.to_string(), MESSAGE_CHARS))
+        let message = in_json_terms(&error.to_string());
+        Error::new(ErrorKind::InvalidParams, text::excerpt(&message, MESSAGE_CHARS))
     })
+}
+
+/// Serde speaks of Rust's types, which mean nothing to a caller.
+fn in_json_terms(message: &str) -> String {
+    if let Some((path, field)) = message.split_once("missing field `") {
+        return format!("{}{}: is required", path.replace(": ", "."), field.trim_end_matches('`'));
+    }
+    let Some((problem, expected)) = message.rsplit_once(", expected ") else {
+        return message.into();
+    };
+    let expected = match expected {
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number, neither negative nor huge",
+        "f64" => "a number",
+        "a sequence" => "an array",
+        other if other == "a map" || other.starts_with("struct ") => "an object",
+        other => other,
+    };
+    format!("{problem}, expected {expected}")
 }
 
 /// Refuses JSON that is nested deeper than the limit.
@@ -176,6 +195,15 @@ mod tests {
             );
         }
         assert!(prepared::<Demand>(json!({"description": "two\r\nlines"})).is_ok());
+    }
+
+    #[test]
+    fn a_wrong_type_is_told_in_terms_of_json() {
+        let problem = |sent| read::<Demand>(sent).unwrap_err().to_string();
+        assert_eq!(problem(json!({"query": "saw"})), "title: is required");
+        assert!(problem(json!({"title": "saw", "origin": 1})).ends_with("expected an object"));
+        let days = json!({"title": "saw", "constraints": {"rules": {"available_within_days": -1}}});
+        assert!(problem(days).ends_with("expected a whole number, neither negative nor huge"));
     }
 
     #[test]
