@@ -17,6 +17,7 @@ pub fn isolate(settings: &mut Settings) {
     settings.data_dir.push("demo");
     settings.database_url = None;
     settings.secret_key = None;
+    settings.live = Default::default();
     settings.is_demo = true;
 }
 

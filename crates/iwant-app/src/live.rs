@@ -1,16 +1,99 @@
-//! The settings and the wiring of live sources.
+//! The wiring of live sources.
 
-use serde::Deserialize;
+mod settings;
 
+use std::sync::Arc;
+
+use axum::Json;
+use axum::http::header::CACHE_CONTROL;
+use axum::routing::get;
+use iwant_client::Client;
+use iwant_match::SupplySource;
+use iwant_supply::live::{Budget, Ebay, Link, Peer, USER_AGENT, UcpShop, ucp_profile};
+
+pub use self::settings::LiveSettings;
+use self::settings::{Kind, SourceSettings};
+use crate::error::Doing as _;
 use crate::parts::Parts;
-use crate::{Base, Result};
+use crate::{Base, Error, Result};
 
-/// The settings of live sources.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct LiveSettings {}
+const UCP_PROFILE: [&str; 2] = ["ucp", "profile.json"];
 
-pub(crate) fn install(_base: &Base, _parts: &mut Parts) -> Result<()> {
+pub(crate) fn install(base: &Base, parts: &mut Parts) -> Result<()> {
+    let sources = &base.settings.live.0;
+    for (name, settings) in sources {
+        settings.check(name)?;
+        parts.sources.push(connect(base, name, settings)?);
+    }
+
+    // Content can already be as old as the cache allows when it is stored.
+    let limit = |(name, source): (&String, &SourceSettings)| {
+        Some((name.clone(), source.keep_for()? - source.cache_for))
+    };
+    let limits: Vec<_> = sources.iter().filter_map(limit).collect();
+    if !limits.is_empty() {
+        parts.jobs.push(iwant_service::live::forgetting(
+            base.context.clock.clone(),
+            base.store.clone(),
+            limits,
+        ));
+    }
+
+    let mut shops = sources.values().filter(|source| source.kind == Kind::Ucp).peekable();
+    if shops.peek().is_some() {
+        let profile = async || ([(CACHE_CONTROL, "public, max-age=3600")], Json(ucp_profile()));
+        parts.pages = std::mem::take(&mut parts.pages)
+            .route(&format!("/{}", UCP_PROFILE.join("/")), get(profile));
+    }
+    if base.context.public_url.scheme() != "https" && shops.any(|shop| shop.profile_url.is_none()) {
+        let notice = "UCP shops fetch our profile over public HTTPS. Set IWANT_PUBLIC_URL, or their profile_url.";
+        parts.notices.push(notice.into());
+    }
     Ok(())
+}
+
+fn connect(base: &Base, name: &str, settings: &SourceSettings) -> Result<Arc<dyn SupplySource>> {
+    let clock = base.context.clock.clone();
+    let mut link = Link::new(name)
+        .deadline(settings.deadline())
+        .cache_for(settings.cache_for)
+        .clock(move || clock.now());
+    if let Some(calls) = settings.daily_calls() {
+        link = link.budget(Budget::new(calls, base.store.clone()));
+    }
+    let (url, country) = (settings.url(name)?, settings.country.as_deref().map(str::to_uppercase));
+    Ok(match settings.kind {
+        Kind::Ebay => {
+            let (id, secret) = settings.ebay_keys(name)?;
+            let mut ebay = Ebay::new(http_client(base)?, url, id, secret);
+            if let Some(marketplace) = &settings.marketplace {
+                ebay = ebay.marketplace(marketplace.to_uppercase());
+            }
+            country.into_iter().fold(ebay, Ebay::delivery_country).into_source(link)
+        }
+        Kind::Ucp => {
+            let profile =
+                settings.profile_url.clone().unwrap_or_else(|| base.context.link(&UCP_PROFILE));
+            let shop = UcpShop::new(url, profile, base.address_guard(), &base.roots()?)
+                .doing("set up TLS")?;
+            country.into_iter().fold(shop, UcpShop::country).into_source(link)
+        }
+        Kind::Iwant => {
+            let client = Client::builder(url).http_client(http_client(base)?).retries(0);
+            let client = client.key(settings.peer_key(name)?).build();
+            let client =
+                client.map_err(|cause| Error::setting(&format!("live.{name}.key"), cause))?;
+            Peer::new(client, base.context.server_id()).into_source(link)
+        }
+    })
+}
+
+/// The operator chose the address, so it needs no guard. A redirect would choose another.
+fn http_client(base: &Base) -> Result<reqwest::Client> {
+    let client = base.roots()?.client_builder().doing("set up TLS")?;
+    client
+        .user_agent(USER_AGENT)
+        .redirect(reqwest::redirect::Policy::none())
+        .build()
+        .doing("set up TLS")
 }

@@ -60,7 +60,8 @@ impl Error {
     }
 
     /// A refusal that is not in the protocol's shape, such as a proxy's.
-    pub(crate) fn from_kind(kind: ErrorKind, message: &str) -> Self {
+    #[doc(hidden)]
+    pub fn from_kind(kind: ErrorKind, message: &str) -> Self {
         let error = iwant_core::Error::new(kind, text::clean_line(message, 1000));
         Self::Refused { error, retryable: kind.is_retryable() }
     }

@@ -26,6 +26,11 @@ impl Context {
         self.clock.now()
     }
 
+    /// Names this installation, and all its processes alike, to the servers that it searches.
+    pub fn server_id(&self) -> String {
+        hex::encode(&self.vault.keyed_hash("server id", b"")[..8])
+    }
+
     /// A link to one of our own routes. Each segment is escaped.
     pub fn link(&self, segments: &[&str]) -> Url {
         let mut link = self.public_url.clone();

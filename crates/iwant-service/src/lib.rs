@@ -27,6 +27,8 @@ pub mod interests;
 pub mod jobs;
 mod keys;
 #[doc(hidden)]
+pub mod live;
+#[doc(hidden)]
 pub mod metrics;
 #[doc(hidden)]
 pub mod monitor;

@@ -136,6 +136,10 @@ impl Search {
 
     async fn search(&self, _: Agent, arguments: SearchArguments) -> Result<MatchResponse> {
         let SearchArguments { demand, limit, cursor, via, .. } = arguments;
+        // Our own search has come round again, and has our supply already.
+        if !via.is_empty() && via.contains(&self.context.server_id()) {
+            return Ok(MatchResponse::new(Vec::new(), self.context.now()));
+        }
         let mut options = self.options();
         options.limit = limit.unwrap_or(options.limit);
         options.cursor = cursor.filter(|cursor| !cursor.is_empty());

@@ -25,6 +25,7 @@ mod export;
 mod feed;
 mod format;
 mod import;
+pub mod live;
 mod options;
 mod read;
 mod record;

@@ -24,6 +24,7 @@ macro_rules! on_both_databases {
 mod bad_requests;
 mod harness;
 mod keys;
+mod live;
 mod mcp;
 mod schemas;
 mod search;
