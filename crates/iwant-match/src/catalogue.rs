@@ -52,7 +52,7 @@ pub struct Rank {
 
 impl Rank {
     /// The key to sort it by.
-    pub(crate) fn order(&self) -> Order<'_> {
+    pub fn order(&self) -> Order<'_> {
         (Reverse(self.score), &self.source, &self.source_id)
     }
 }

@@ -53,10 +53,9 @@ pub(super) fn currency(criteria: &Criteria, misses: &Misses) -> Option<String> {
 }
 
 pub(super) fn sources(skipped: &[String], failed: &[String]) -> Vec<String> {
-    let notes = [
-        ("Outside sources were skipped; send x_iwant_share: true if the buyer agrees", skipped),
-        ("Matches may be missing, because these sources did not answer in full", failed),
-    ];
-    let notes = notes.into_iter().filter(|(_, names)| !names.is_empty());
-    notes.map(|(note, names)| format!("{note}: {}.", names.join(", "))).collect()
+    let advice = "Outside sources were skipped; send x_iwant_share: true if the buyer agrees";
+    let skipped = (!skipped.is_empty()).then(|| format!("{advice}: {}.", skipped.join(", ")));
+    // §6.1 keeps the names of failed sources from the agent.
+    let partial = "Matches may be missing, because a source did not answer in full.";
+    skipped.into_iter().chain((!failed.is_empty()).then(|| partial.to_owned())).collect()
 }

@@ -149,6 +149,7 @@ fn assert_degraded(response: &Value, context: impl std::fmt::Debug) {
         "{context:?}"
     );
     assert_eq!(response["matches"][0]["source"], "own", "{context:?}");
+    assert!(!response["x_iwant_notes"].to_string().contains("far"), "a failed source is named");
 }
 
 /// Under each fault our own match still comes, marked as partial; and afterwards the source is back.
