@@ -46,7 +46,7 @@ enum Command {
     /// Create, list, rotate and revoke API keys
     #[command(subcommand)]
     Key(key::Command),
-    /// Import and export listings
+    /// Import feeds, keep them fresh, and export listings
     #[command(subcommand)]
     Supply(supply::Command),
     /// Serve the tools over standard input and output, as a local agent with no key

@@ -94,7 +94,7 @@ impl Builder {
             parts.sources.push(own.clone());
         }
 
-        supply::install(&base, &mut parts)?;
+        supply::install(&base, &mut parts);
         live::install(&base, &mut parts)?;
         interests::install(&base, &mut parts)?;
         let matching = matching::install(&base, &mut parts, self.catalogue.is_none()).await?;

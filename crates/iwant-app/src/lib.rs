@@ -49,4 +49,4 @@ pub use self::{
     store::{OwnCatalogue, Store},
 };
 #[doc(hidden)]
-pub use self::{base::Base, server::Listener};
+pub use self::{base::Base, server::Listener, supply::UrlImporter};

@@ -10,6 +10,7 @@ use iwant_match::{Matcher, RarityCache, Reader};
 use iwant_service::discovery::Readiness;
 use iwant_service::jobs::{Job, Progress};
 use iwant_service::search::Search;
+use iwant_service::supply::freshness_job;
 use iwant_service::vocabulary::Vocabulary;
 use iwant_service::wants::Wants;
 
@@ -45,6 +46,7 @@ pub(crate) async fn install(base: &Base, parts: &mut Parts, with_index: bool) ->
         parts.upkeep.push(follower.clone());
         parts.readiness.push(follower);
         matcher = matcher.with_catalogue(opened.clone());
+        parts.upkeep.push(freshness_job(store.clone(), matcher.clone()));
     }
 
     let search = Search::new(

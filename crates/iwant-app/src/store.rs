@@ -1,8 +1,9 @@
 use iwant_match::SupplySource;
 use iwant_store::copies::CopyStore;
+use iwant_store::feeds::FeedStore;
 use iwant_store::interests::OfferStore;
 use iwant_store::keys::KeyStore;
-use iwant_store::listings::{ChangeFeed, ListingLookup, ListingStore};
+use iwant_store::listings::{ChangeFeed, ListingLookup};
 use iwant_store::meta::{MetaStore, RarityStore};
 use iwant_store::reports::ReportStore;
 use iwant_store::wants::WantStore;
@@ -20,7 +21,7 @@ macro_rules! store {
 
 store! {
     KeyStore,
-    ListingStore,
+    FeedStore,
     MetaStore,
     OfferStore,
     RarityStore,

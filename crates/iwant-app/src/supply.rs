@@ -1,16 +1,97 @@
-//! The settings and the wiring of feeds.
+//! The wiring of feeds and of the push API.
 
-use serde::Deserialize;
+use std::fmt;
+use std::sync::Arc;
 
+use async_trait::async_trait;
+use iwant_service::supply::{Feeds, Importer, Push, Refresh, Refreshed, refresh_job, sales_job};
+use iwant_supply::{Feed, Fetcher, Import, Report};
+use serde_json::json;
+
+use crate::error::Doing as _;
 use crate::parts::Parts;
 use crate::{Base, Result};
 
-/// The settings of feeds.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct SupplySettings {}
+pub(crate) fn install(base: &Base, parts: &mut Parts) {
+    let (clock, store) = (&base.context.clock, &base.store);
+    parts
+        .operations
+        .extend(Arc::new(Push::new(clock.clone(), store.clone(), store.clone())).operations());
+    parts.jobs.push(refresh_job(base.feeds(), Arc::new(UrlImporter::new(base.clone()))));
+    parts.jobs.push(sales_job(clock.clone(), store.clone()));
+}
 
-pub(crate) fn install(_base: &Base, _parts: &mut Parts) -> Result<()> {
-    Ok(())
+impl Base {
+    /// The scheduled feeds.
+    pub fn feeds(&self) -> Feeds {
+        Feeds::new(self.context.clone(), self.store.clone())
+    }
+
+    /// Downloads feeds under the settings for outgoing requests.
+    ///
+    /// # Errors
+    ///
+    /// If there are no roots to trust.
+    pub fn fetcher(&self) -> Result<Fetcher> {
+        Fetcher::new(&self.roots()?, self.address_guard()).doing("download feeds")
+    }
+}
+
+/// Refreshes a source from its feed's URL.
+pub struct UrlImporter {
+    base: Base,
+    /// Removes what the feed no longer has, even if the feed looks broken.
+    pub force: bool,
+    /// Sees each feed before it is read, as to show progress.
+    pub watch: Box<dyn Fn(Feed) -> Feed + Send + Sync>,
+}
+
+impl UrlImporter {
+    /// An importer that neither forces nor watches.
+    pub fn new(base: Base) -> Self {
+        Self { base, force: false, watch: Box::new(|feed| feed) }
+    }
+
+    async fn fetch_and_import(
+        &self,
+        fetcher: &Fetcher,
+        import: &Import,
+        refresh: &Refresh<'_>,
+    ) -> iwant_supply::Result<Refreshed> {
+        let known = serde_json::from_value(refresh.validators.clone()).unwrap_or_default();
+        let Some((feed, validators)) = fetcher.fetch(&refresh.url, &known).await? else {
+            return Ok(Refreshed::Unchanged);
+        };
+        let report = import.run(self.base.store.as_ref(), (self.watch)(feed), refresh.now).await?;
+        Ok(if report.is_success() {
+            Refreshed::Imported { validators: json!(validators) }
+        } else {
+            Refreshed::Failed { retry_after: None }
+        })
+    }
+}
+
+#[async_trait]
+impl Importer for UrlImporter {
+    async fn import(&self, refresh: Refresh<'_>) -> iwant_core::Result<Refreshed> {
+        let options =
+            serde_json::from_value(refresh.options.clone()).map_err(iwant_core::Error::internal)?;
+        let import = Import::new(refresh.source).options(options).replace(true).force(self.force);
+        let fetcher = self.base.fetcher().map_err(iwant_core::Error::internal)?;
+        match self.fetch_and_import(&fetcher, &import, &refresh).await {
+            Ok(refreshed) => Ok(refreshed),
+            Err(iwant_supply::Error::Store(error)) => Err(error.into()),
+            Err(error) => {
+                let record = Report::of_failure(&error).record(refresh.now);
+                self.base.store.record_import(refresh.source, &record).await?;
+                Ok(Refreshed::Failed { retry_after: error.retry_after() })
+            }
+        }
+    }
+}
+
+impl fmt::Debug for UrlImporter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("UrlImporter").field("force", &self.force).finish_non_exhaustive()
+    }
 }

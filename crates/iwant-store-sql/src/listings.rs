@@ -129,6 +129,50 @@ async fn write(
     Ok(())
 }
 
+/// Gives the listings whose sale has started or ended the price in force.
+pub(crate) async fn reprice_sales(store: &SqlStore, now: Timestamp) -> Result<u64> {
+    let due = |limit: usize| {
+        query(
+            "SELECT source, body FROM iwant_listings WHERE sale_changes_at <= $1 ORDER BY sale_changes_at LIMIT $2",
+            (now, limit),
+        )
+    };
+    if due(1).optional::<(String,)>(&store.db).await?.is_none() {
+        return Ok(0);
+    }
+    let mut tx = store.db.begin().await?;
+    let mut head = lock_head(&mut tx).await?;
+    let rows: Vec<(String, Json<Listing>)> = due(PURGE_ROWS).all(&mut tx).await?;
+    let (handled, mut by_source) = (rows.len() as u64, HashMap::<_, Vec<_>>::new());
+    for (source, Json(mut listing)) in rows {
+        listing.price_cents =
+            listing.sale.as_ref().map_or(listing.price_cents, |sale| sale.price_at(now));
+        by_source.entry(source).or_default().push(listing);
+    }
+    for (source, listings) in &by_source {
+        let batch = incoming(listings, now).await?;
+        let difference = compare(source, &batch, (&mut tx).into()).await?;
+        write(&mut tx, source, &difference.changed, head, now).await?;
+        reschedule(&mut tx, source, &difference.rescheduled).await?;
+        head += difference.changed.len() as u64;
+    }
+    tx.commit().await.map(|()| handled)
+}
+
+async fn reschedule(tx: &mut Transaction, source: &str, listings: &[&Incoming<'_>]) -> Result<()> {
+    let update = query(
+        "WITH new (source_id, at) AS ({rows})
+         UPDATE iwant_listings SET sale_changes_at = new.at FROM new
+         WHERE source = $1 AND iwant_listings.source_id = new.source_id",
+        (source,),
+    );
+    update
+        .rows(listings.iter().map(|new| (&new.listing.source_id, new.sale_changes_at)))
+        .execute(tx)
+        .await
+        .map(drop)
+}
+
 #[async_trait]
 impl ChangeFeed for SqlStore {
     async fn position(&self) -> Result<FeedPosition> {
@@ -214,16 +258,7 @@ impl ListingStore for SqlStore {
         }
 
         write(&mut tx, source, &difference.changed, head, now).await?;
-        let reschedule = query(
-            "WITH new (source_id, at) AS ({rows})
-             UPDATE iwant_listings SET sale_changes_at = new.at FROM new
-             WHERE source = $1 AND iwant_listings.source_id = new.source_id",
-            (source,),
-        )
-        .rows(
-            difference.rescheduled.iter().map(|new| (&new.listing.source_id, new.sale_changes_at)),
-        );
-        reschedule.execute(&mut tx).await?;
+        reschedule(&mut tx, source, &difference.rescheduled).await?;
         let count = query(
             "INSERT INTO iwant_sources AS old (name, listings, retrieved_at) VALUES ($1, $2, $3)
              ON CONFLICT (name) DO UPDATE SET listings = old.listings + $2, retrieved_at = $3

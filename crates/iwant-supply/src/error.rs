@@ -1,4 +1,5 @@
 use std::io;
+use std::time::Duration;
 
 use iwant_store::StoreError;
 
@@ -15,7 +16,16 @@ pub enum Error {
     /// The feed is in no known format, is broken, or is past a limit.
     #[error("{0}")]
     Unreadable(String),
-    /// A file, a pipe or a download failed.
+    /// The feed's server could not be reached, refused, or broke off.
+    #[error("cannot download the feed: {problem}")]
+    #[non_exhaustive]
+    Download {
+        /// What happened. It never holds the URL.
+        problem: String,
+        /// How long the server asked to be left alone.
+        retry_after: Option<Duration>,
+    },
+    /// A file or a pipe failed.
     #[error("{0}")]
     Io(io::Error),
     /// The store failed.
@@ -24,6 +34,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// How long the feed's server asked to be left alone.
+    pub fn retry_after(&self) -> Option<Duration> {
+        match self {
+            Self::Download { retry_after, .. } => *retry_after,
+            _ => None,
+        }
+    }
+
     pub(crate) fn cut_off(place: impl std::fmt::Display) -> Self {
         Self::Unreadable(format!("the feed is cut off {place}; download or export it again"))
     }

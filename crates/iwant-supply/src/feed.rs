@@ -1,15 +1,22 @@
 use std::fmt;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use iwant_core::{Listing, Timestamp};
+use url::Url;
 
+use crate::read::Counted;
 use crate::{Error, ReadOptions, Report, Result, read};
 
 /// The bytes of a product feed, in any known [format](crate::Format), gzipped or zipped too.
-pub struct Feed(pub(crate) Box<dyn Read + Send>);
+pub struct Feed {
+    pub(crate) bytes: Box<dyn Read + Send>,
+    pub(crate) size: Option<u64>,
+    /// The site that it came from, which completes its links unless an option does.
+    pub(crate) origin: Option<Url>,
+}
 
 impl Feed {
     /// A feed in a file.
@@ -21,7 +28,11 @@ impl Feed {
         let path = path.as_ref();
         let file =
             if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
-        file.map(Self::from_reader).map_err(|error| {
+        let sized = |file: File| {
+            let size = file.metadata().ok().filter(Metadata::is_file).map(|about| about.len());
+            Self { size, ..Self::from_reader(file) }
+        };
+        file.map(sized).map_err(|error| {
             let message = format!("cannot open {}: {error}", path.display());
             Error::Io(io::Error::new(error.kind(), message))
         })
@@ -34,7 +45,18 @@ impl Feed {
 
     /// A feed from a stream, which needs no buffering.
     pub fn from_reader(reader: impl Read + Send + 'static) -> Self {
-        Self(Box::new(reader))
+        Self { bytes: Box::new(reader), size: None, origin: None }
+    }
+
+    /// How many bytes it has, if that is known.
+    pub fn size(&self) -> Option<u64> {
+        self.size
+    }
+
+    /// Tells `advance` the length of each piece that is read.
+    #[must_use]
+    pub fn on_progress(self, advance: impl FnMut(u64) + Send + 'static) -> Self {
+        Self { bytes: Box::new(Counted { input: self.bytes, advance }), ..self }
     }
 
     /// Hands over each [cleaned](Listing::cleaned) listing, with the price in force at `now`.

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 
 use iwant_core::text::is_invisible;
 use iwant_core::{JsonObject, Listing, Timestamp};
+use iwant_store::feeds::FeedStore;
 use iwant_store::listings::{ListingStore, Upserted};
 use serde_json::Value;
 use tokio::sync::mpsc;
@@ -20,7 +21,7 @@ const SOURCE_NAME_CHARS: usize = 64;
 /// Writes a feed to a store under a source's name. Running it again is always safe.
 ///
 /// ```no_run
-/// # async fn example(store: &dyn iwant_store::listings::ListingStore) -> iwant_supply::Result<()> {
+/// # async fn example(store: &dyn iwant_store::feeds::FeedStore) -> iwant_supply::Result<()> {
 /// use iwant_supply::{Feed, Import};
 ///
 /// let now = std::time::SystemTime::now().into();
@@ -66,18 +67,14 @@ impl Import {
         Self { dry_run, ..self }
     }
 
-    /// Reads the feed on a blocking thread while earlier batches are written.
+    /// Reads the feed on a blocking thread while earlier batches are written. The store keeps
+    /// the report, and counts the source as confirmed if the feed covered all of it.
     ///
     /// # Errors
     ///
     /// When the store fails, or the feed does before its first row. Check
     /// [`Report::is_success`] too: a feed that breaks later keeps what came before.
-    pub async fn run(
-        &self,
-        store: &dyn ListingStore,
-        feed: Feed,
-        now: Timestamp,
-    ) -> Result<Report> {
+    pub async fn run(&self, store: &dyn FeedStore, feed: Feed, now: Timestamp) -> Result<Report> {
         check_source_name(&self.source)?;
         let sources = store.sources().await?;
         let held = sources.iter().find(|it| it.name == self.source).map_or(0, |it| it.listings);
@@ -112,7 +109,14 @@ impl Import {
                 None => reading.report.removed = self.remove_absent(store, &reading, now).await?,
             }
         }
-        Ok(reading.report)
+        let report = reading.report;
+        if !self.dry_run {
+            store.record_import(&self.source, &report.record(now)).await?;
+            if reading.is_whole && report.removed >= absent {
+                store.confirm_source(&self.source, now).await?;
+            }
+        }
+        Ok(report)
     }
 
     async fn remove_absent(

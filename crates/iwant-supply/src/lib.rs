@@ -23,6 +23,7 @@
 mod error;
 mod export;
 mod feed;
+mod fetch;
 mod format;
 mod import;
 pub mod live;
@@ -35,6 +36,7 @@ mod value;
 pub use error::{Error, Result};
 pub use export::export;
 pub use feed::Feed;
+pub use fetch::{Fetcher, Validators};
 pub use format::Format;
 pub use import::{Import, check_source_name};
 pub use options::{DecimalMark, LinkTemplate, ReadOptions};

@@ -1,8 +1,10 @@
 use std::fmt;
 
+use iwant_core::Timestamp;
+use iwant_store::feeds::ImportRecord;
 use serde::{Deserialize, Serialize};
 
-use crate::Format;
+use crate::{Error, Format};
 
 /// Enough rows to see the pattern, and few enough to read.
 const FIRST_ROWS: usize = 5;
@@ -122,6 +124,18 @@ impl Report {
             "{added} added, {changed} changed, {unchanged} unchanged, {removed} removed, \
              {skipped} skipped"
         )
+    }
+
+    /// The report of an import that failed before its first row.
+    #[doc(hidden)]
+    pub fn of_failure(error: &Error) -> Self {
+        Self { errors: vec![error.to_string()], ..Self::default() }
+    }
+
+    /// The form in which a store keeps it.
+    #[doc(hidden)]
+    pub fn record(&self, at: Timestamp) -> ImportRecord {
+        ImportRecord { at, is_success: self.is_success(), report: serde_json::json!(self) }
     }
 
     pub(crate) fn skip(&mut self, reason: SkipReason, row: impl FnOnce() -> SkippedRow) {

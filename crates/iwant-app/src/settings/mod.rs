@@ -20,7 +20,6 @@ use self::values::{duration, list, web_url};
 pub use crate::interests::InterestSettings;
 pub use crate::live::LiveSettings;
 pub use crate::ops::oauth::OAuthSettings;
-pub use crate::supply::SupplySettings;
 pub use crate::watches::WatchSettings;
 use crate::{Error, Result};
 
@@ -98,8 +97,6 @@ pub struct Settings {
     pub reading: ReadingSettings,
     /// Standing Wants.
     pub watches: WatchSettings,
-    /// Feeds.
-    pub supply: SupplySettings,
     /// Live sources.
     pub live: LiveSettings,
     /// Interest in an offer.
@@ -179,7 +176,6 @@ impl Default for Settings {
             retention: Retention::default(),
             reading: ReadingSettings::default(),
             watches: WatchSettings::default(),
-            supply: SupplySettings::default(),
             live: LiveSettings::default(),
             interests: InterestSettings::default(),
             is_demo: false,

@@ -28,4 +28,5 @@ mod live;
 mod mcp;
 mod schemas;
 mod search;
+mod supply;
 mod wants;

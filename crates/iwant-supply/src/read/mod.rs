@@ -16,8 +16,10 @@ use std::ops::ControlFlow;
 use iwant_core::{Listing, Timestamp};
 
 pub(crate) use self::sink::{Notes, Position, Reading, Sink, Skip};
+pub(crate) use self::text::encoding_named;
 use self::text::{Gauge, Text, is_blank};
 use self::unpack::Content;
+pub(crate) use self::unpack::Counted;
 use crate::{Error, Feed, ReadOptions, Result};
 
 pub(crate) fn read(
@@ -26,10 +28,13 @@ pub(crate) fn read(
     now: Timestamp,
     each: &mut dyn FnMut(Listing) -> ControlFlow<()>,
 ) -> Result<Reading> {
+    options.check()?;
+    let options =
+        &ReadOptions { base_url: options.base_url.clone().or(feed.origin), ..options.clone() };
     let mut sink =
         Sink { options, now, reading: Reading::default(), notes: Notes::default(), each };
     let gauge = Gauge::default();
-    let outcome = unpack::unpack(feed.0, &mut |content| match content {
+    let outcome = unpack::unpack(feed.bytes, &mut |content| match content {
         Content::Bytes(bytes) => {
             read_text(Text::new(bytes, options.encoding.as_deref(), &gauge)?, &mut sink)
         }

@@ -49,7 +49,7 @@ impl Gauge {
     }
 }
 
-pub(super) fn encoding_named(label: &str) -> Result<&'static Encoding> {
+pub(crate) fn encoding_named(label: &str) -> Result<&'static Encoding> {
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
         Error::Invalid(format!(
             "{label:?} is not a known encoding; give --encoding one such as utf-8, utf-16le or \

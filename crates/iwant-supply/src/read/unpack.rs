@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::rc::Rc;
 
 use flate2::read::MultiGzDecoder;
 use iwant_core::limits::RECORD_BYTES;
@@ -27,8 +26,9 @@ pub(super) enum Content<'a> {
 }
 
 pub(super) fn unpack(input: impl Read, read: &mut dyn FnMut(Content) -> Result<()>) -> Result<()> {
-    let packed = Rc::new(Cell::new(0));
-    peel(&mut Counted { input, count: Rc::clone(&packed) }, &packed, 0, read)
+    let packed = Cell::new(0);
+    let advance = |length| packed.update(|count| count + length);
+    peel(&mut Counted { input, advance }, &packed, 0, read)
 }
 
 /// Reads up to `length` bytes ahead. They are the first part of the returned reader.
@@ -139,16 +139,15 @@ impl From<ZipError> for Error {
     }
 }
 
-struct Counted<R> {
-    input: R,
-    count: Rc<Cell<u64>>,
+/// Tells the length of each read.
+pub(crate) struct Counted<R, F> {
+    pub input: R,
+    pub advance: F,
 }
 
-impl<R: Read> Read for Counted<R> {
+impl<R: Read, F: FnMut(u64)> Read for Counted<R, F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.input.read(buffer)?;
-        self.count.update(|count| count + length as u64);
-        Ok(length)
+        self.input.read(buffer).inspect(|&length| (self.advance)(length as u64))
     }
 }
 

@@ -81,7 +81,7 @@ impl Reading<'_> {
             match kind.parse() {
                 Ok(category) if self.format == Format::Plain => listing.category = Some(category),
                 _ if listing.product_type.is_none() => {
-                    listing.product_type = Some(html::to_text(kind))
+                    listing.product_type = Some(html::to_text(kind));
                 }
                 _ => {}
             }
@@ -245,7 +245,7 @@ impl Reading<'_> {
                 Ok((cost, _)) => costs.push(cost),
                 Err(skip) if skip.reason == SkipReason::AmbiguousPrice => return Err(skip),
                 Err(_) if matches!(fold(&rate.price).as_str(), "free" | "freeshipping") => {
-                    costs.push(Amount(0))
+                    costs.push(Amount(0));
                 }
                 Err(_) => self.leave_out("shipping cost", &rate.price),
             }

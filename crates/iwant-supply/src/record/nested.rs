@@ -44,7 +44,8 @@ impl Record {
     ) {
         match value {
             Value::Array(list) => {
-                list.iter().for_each(|item| self.add_within(vocabulary, name, item, penalty, depth))
+                list.iter()
+                    .for_each(|item| self.add_within(vocabulary, name, item, penalty, depth));
             }
             Value::Object(object) => match vocabulary.field(name) {
                 Some(Field::Ignored) => {}

@@ -38,7 +38,7 @@ fn a_table_is_the_same_however_it_is_laid_out() {
         ["Stock list"],
         [],
         ["SKU", "Name", "Price", "Currency", "In stock", "Description"],
-        ["007", "Café table", 1299.499_999_999_999_8, "EUR", 1, "Oak, \"solid\""],
+        ["007", "Café table", 1_299.499_999_999_999_8, "EUR", 1, "Oak, \"solid\""],
         ["B2", "Saw", 12.5, "EUR", 0, "Sharp", "a remark"],
     ]);
     let records = json!({"count": 2, "Items": [
