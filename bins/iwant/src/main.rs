@@ -6,6 +6,7 @@ mod key;
 mod mcp;
 mod output;
 mod report;
+mod search;
 mod supply;
 
 use std::path::PathBuf;
@@ -49,6 +50,8 @@ enum Command {
     /// Import feeds, keep them fresh, and export listings
     #[command(subcommand)]
     Supply(supply::Command),
+    /// Search the supply as an agent would
+    Search(Box<search::Command>),
     /// Serve the tools over standard input and output, as a local agent with no key
     Mcp,
     /// Check any server against the demand protocol and the offer profile
@@ -97,6 +100,7 @@ async fn run(Arguments { command, demo, config }: Arguments) -> Result<()> {
     match command {
         Command::Key(command) => command.run(settings()?).await,
         Command::Supply(command) => command.run(settings()?).await,
+        Command::Search(command) => command.run(settings()?).await,
         Command::Mcp => mcp::run(settings()?).await,
         Command::Conformance(command) => command.run().await,
         Command::Report(command) => command.run(settings()?).await,

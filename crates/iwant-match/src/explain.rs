@@ -77,7 +77,7 @@ impl fmt::Display for Explanation {
                 Some(Role::Beginning) => "the start of a model number",
                 Some(Role::Served) => "what the listing is for",
                 Some(Role::Included) => "what comes with it",
-                Some(Role::Attribute) => "in its attributes",
+                Some(Role::Fragment | Role::Attribute) => "in its attributes",
                 Some(Role::Title) => "in its title or brand",
                 Some(Role::Head) => "what the listing is",
             };

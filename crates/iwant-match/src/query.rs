@@ -3,7 +3,7 @@
 use iwant_core::rules::{Criteria, Verdict};
 use iwant_core::{Listing, Match, NearMiss};
 
-use crate::score::after_penalties;
+use crate::score::Earnings;
 use crate::{Concept, Explanation, ListingReading, Role, Score, Shape};
 
 /// Concepts that are kept of one Want.
@@ -156,13 +156,23 @@ impl Query {
 
     /// The score for one credit a concept. It never falls when an argument improves.
     pub fn score(&self, credits: &[f32], shape: Shape, unverified: u32) -> Score {
-        let kind = self.head.map_or(1.0, |head| credits[head] / self.concepts[head].weight);
-        Score::of_share(credits.iter().sum::<f32>() * after_penalties(kind, shape, unverified))
+        let credit = credits.iter().sum();
+        let mut concepts = self.concepts.iter().zip(credits);
+        let earnings = Earnings {
+            credit,
+            kind: self.head.map_or(1.0, |head| credits[head] / self.concepts[head].weight),
+            concepts: self.concepts.len(),
+            has_all_words: credit > 0.0
+                && concepts.all(|(concept, &credit)| credit >= concept.needed),
+        };
+        earnings.score(shape, unverified)
     }
 
     /// No listing whose credits add up to this scores more.
     pub fn bound(&self, total_credit: f32) -> Score {
-        Score::of_share(total_credit + SUMMING_ERROR)
+        let credit = total_credit + SUMMING_ERROR;
+        let has_all_words = credit >= self.concepts.iter().map(|concept| concept.needed).sum();
+        Earnings { credit, kind: 1.0, concepts: 0, has_all_words }.score(Shape::BEST, 0)
     }
 }
 

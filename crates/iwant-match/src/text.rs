@@ -60,8 +60,8 @@ impl Token<'_> {
     /// The shorter codes by which a code is also known: `dcd791` for `DCD791-B2`, longest first.
     pub(crate) fn beginnings(&self) -> impl Iterator<Item = &str> {
         let bytes = self.term.as_bytes();
-        let part_ends = words(self.text).scan(0, |end, part| {
-            *end += part.len();
+        let part_ends = self.text.rsplit(['-', '/', '.']).scan(bytes.len(), |end, part| {
+            *end = end.checked_sub(part.len())?;
             Some(*end)
         });
         (SHORTEST_CODE..bytes.len()).rev().filter_map(move |end| {
@@ -163,7 +163,10 @@ fn is_plain_number(text: &str, length: usize) -> bool {
     let is_whole = number.bytes().all(|byte| byte.is_ascii_digit());
     let code = &text[..code_length(text).unwrap_or(0)];
     let is_years = year(number).is_some() && matches!(code.len(), 7 | 9);
-    let is_product = rest.strip_prefix('x').is_some_and(|next| Quantity::scan(next).is_some());
+    let is_product = rest
+        .strip_prefix('x')
+        .and_then(Quantity::scan)
+        .is_some_and(|(_, after)| !after.starts_with(|c: char| c.is_alphabetic() && c != 'x'));
     match rest.chars().next() {
         _ if is_product => true,
         Some(next) if next.is_alphanumeric() && !is_unspaced(next) => !is_whole,
@@ -211,9 +214,9 @@ fn is_unspaced(character: char) -> bool {
 
 /// A code without its punctuation. A barcode is the same with or without leading zeros.
 pub(crate) fn code(written: &str) -> Cow<'_, str> {
-    if written.bytes().all(|byte| byte.is_ascii_digit()) {
-        written.trim_start_matches('0').into()
-    } else if written.chars().all(char::is_alphanumeric) {
+    let has_letters = written.contains(char::is_alphabetic);
+    let written = if has_letters { written } else { written.trim_start_matches(['0', '-', ' ']) };
+    if written.chars().all(char::is_alphanumeric) {
         written.into()
     } else {
         words(written).collect::<String>().into()

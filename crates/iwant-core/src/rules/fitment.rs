@@ -36,6 +36,11 @@ pub fn is_make(word: &str) -> bool {
     BY_NAME.contains_key(word)
 }
 
+/// Whether a folded word is a make and nothing else, unlike "seat" or "ram".
+pub fn is_only_a_make(word: &str) -> bool {
+    is_make(word) && !ALSO_WORDS.contains(&word)
+}
+
 /// A make under its usual name.
 pub(super) fn make_name(text: &str) -> Name {
     let joined: String = words(&fold(text)).collect();
@@ -115,7 +120,7 @@ fn vehicles(text: &str) -> Vec<&str> {
     let (mut has_make, mut has_years, mut previous) = (false, false, "");
     for word in words(text) {
         let starts_years = year(word).is_some() && year(previous).is_none() && previous != "to";
-        let starts_make = is_make(word) && !ALSO_WORDS.contains(&word) && !is_make(previous);
+        let starts_make = is_only_a_make(word) && !is_make(previous);
         if (starts_years && has_years) || (starts_make && has_make) {
             // In "Civic 2016-2021, Accord 2018" the model stands before its years.
             let part = &text[start..offset(word)];

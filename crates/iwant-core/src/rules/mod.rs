@@ -37,7 +37,7 @@ pub use specs::{Sense, SpecKey, SpecKind, Specs};
 #[doc(hidden)]
 pub mod reading {
     pub use super::facts::Stated;
-    pub use super::fitment::{fitments, is_make, year};
+    pub use super::fitment::{fitments, is_make, is_only_a_make, year};
     pub use super::fold::{Name, fold, words};
     pub use super::quantity::{Quantity, Span};
     pub use super::specs::{Spec, split_unit};

@@ -1,6 +1,8 @@
 //! Reading facts under spec keys from a listing's text.
 
-use iwant_core::rules::reading::{Name, Span, Spec, Stated, fitments, is_make, words, year};
+use iwant_core::rules::reading::{
+    Name, Span, Spec, Stated, fitments, is_make, is_only_a_make, words, year,
+};
 use iwant_core::rules::{Facts, SpecKind, Specs};
 use rustc_hash::FxHashSet;
 
@@ -51,8 +53,9 @@ impl TextFacts {
         let text = Text { tokens, roles };
         let has_phrases = tokens.iter().any(|token| self.first_words.contains(token.text));
         let all_words: Vec<_> = if has_phrases { words(folded).collect() } else { Vec::new() };
-        let make = text.own().find(|&(_, token)| is_make(token.text)).map(|(at, _)| at);
         let year = text.own().find_map(|(_, token)| year(token.text));
+        let is_a_make = if year.is_some() { is_make } else { is_only_a_make };
+        let make = text.own().find(|(_, token)| is_a_make(token.text)).map(|(at, _)| at);
 
         for spec in &self.specs {
             facts.or_state(spec.fact, || match spec.key.kind {

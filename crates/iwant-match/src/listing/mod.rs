@@ -33,6 +33,8 @@ pub enum Role {
     Served,
     /// What comes with the thing.
     Included,
+    /// Among several words in a structured field.
+    Fragment,
     /// In a structured field.
     Attribute,
     /// Elsewhere in the title, or the brand.
@@ -43,9 +45,9 @@ pub enum Role {
 
 impl Role {
     /// Every role, from the least.
-    pub const ALL: [Self; 7] = {
+    pub const ALL: [Self; 8] = {
         use Role::*;
-        [Mentioned, Beginning, Served, Included, Attribute, Title, Head]
+        [Mentioned, Beginning, Served, Included, Fragment, Attribute, Title, Head]
     };
 
     /// Its number, from 1.
@@ -160,7 +162,15 @@ impl Terms {
         match value {
             _ if self.places.len() > ATTRIBUTE_TERMS => {}
             Value::String(text) if !text.contains("://") => {
-                self.push_field(text, Role::Attribute, vocabulary);
+                let (name, text) = (fold(name), fold(text));
+                let tokens = text::tokens(&text, vocabulary);
+                // A car in "Electric Storm Blue" is less surely electric than one whose fuel is.
+                let role = if tokens.len() > 1 { Role::Fragment } else { Role::Attribute };
+                self.push_phrase(&tokens, |_| role);
+                // Buyers say "manual transmission".
+                if let Some((last, name)) = tokens.last().zip(words(&name).next()) {
+                    self.push(&[&last.term, &vocabulary.stem(name)], Role::Attribute);
+                }
             }
             Value::Bool(true) => self.push_field(name, Role::Attribute, vocabulary),
             Value::Number(number) => {
@@ -180,7 +190,7 @@ impl Terms {
                 }
             }
             Value::Array(list) => {
-                list.iter().for_each(|item| self.push_attribute(name, item, vocabulary))
+                list.iter().for_each(|item| self.push_attribute(name, item, vocabulary));
             }
             _ => {}
         }

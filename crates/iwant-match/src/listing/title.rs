@@ -33,7 +33,10 @@ pub(super) fn roles(tokens: &[Token<'_>], vocabulary: &Vocabulary) -> Vec<Role> 
     }
 
     let name = &tokens[..name_end.unwrap_or(tokens.len())];
-    let Some(mut head) = head_of(name, vocabulary) else { return roles };
+    let mut nouns =
+        (0..name.len()).filter(|&at| name[at].is_noun() && roles[at] != Role::Mentioned);
+    let head = if vocabulary.is_head_first { nouns.next() } else { nouns.next_back() };
+    let Some(mut head) = head else { return roles };
     roles[head] = Role::Head;
     // A "drill/driver" is both.
     while head > 0 && name[head].gap == Gap::Slash && name[head - 1].is_noun() {
@@ -45,15 +48,6 @@ pub(super) fn roles(tokens: &[Token<'_>], vocabulary: &Vocabulary) -> Vec<Role> 
         served.for_each(|role| *role = Role::Served);
     }
     roles
-}
-
-fn head_of(name: &[Token<'_>], vocabulary: &Vocabulary) -> Option<usize> {
-    let mut tokens = name.iter();
-    if vocabulary.is_head_first {
-        tokens.position(Token::is_noun)
-    } else {
-        tokens.rposition(Token::is_noun)
-    }
 }
 
 pub(super) fn is_accessory(tokens: &[Token<'_>], roles: &[Role]) -> bool {

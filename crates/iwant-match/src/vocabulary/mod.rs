@@ -51,11 +51,16 @@ impl Class {
     pub(crate) const ASIDE: Self = Self(1 << 10);
     pub(crate) const NOT: Self = Self(1 << 11);
     pub(crate) const FREE: Self = Self(1 << 12);
+    pub(crate) const DESIRE: Self = Self(1 << 13);
+    pub(crate) const ARTICLE: Self = Self(1 << 14);
 
     fn named(name: &str) -> Option<Self> {
         Some(match name {
             "grammar" => Self::GRAMMAR,
+            "article" => Self::ARTICLE | Self::GRAMMAR,
             "opening" => Self::OPENING,
+            "desire" => Self::DESIRE | Self::OPENING,
+            "person" => Self::OPENING | Self::CIRCUMSTANCE,
             "opinion" => Self::OPINION,
             "circumstance" => Self::CIRCUMSTANCE,
             "vague" => Self::VAGUE,
@@ -99,6 +104,7 @@ pub(crate) struct Vocabulary {
     classes: FxHashMap<String, Class>,
     /// Each ending with what replaces it, longest first.
     endings: Vec<(&'static str, &'static str)>,
+    spellings: FxHashMap<&'static str, &'static str>,
     stemmer: Option<Stemmer>,
     synonyms: FxHashMap<String, Vec<String>>,
     /// Endings that make a related word, such as "light" and "lighting".
@@ -147,6 +153,9 @@ impl Vocabulary {
         let names = |list: &'static str| list.split('=').collect::<Vec<_>>();
         match section {
             "endings" => {}
+            "spellings" => {
+                self.spellings.extend(entry.split_once('>').filter(|_| self.has_plain_stems))
+            }
             "derivations" => self.derivations.push(entry),
             "at most" => self.bounds_before.push((entry, Bound::AtMost)),
             "at least" => self.bounds_before.push((entry, Bound::AtLeast)),
@@ -194,12 +203,15 @@ impl Vocabulary {
     pub(crate) fn class(&self, word: &str, stem: &str) -> Class {
         let nouns = Class::ACCESSORY | Class::TRAIT | Class::CIRCUMSTANCE;
         let by_stem = || self.classes.get(stem).map(|class| Class(class.0 & nouns.0));
-        let class = self.classes.get(word).copied();
-        class.or_else(|| (word != stem).then(by_stem).flatten()).unwrap_or_default()
+        let class = self.classes.get(word).copied().unwrap_or_default();
+        class | (word != stem).then(by_stem).flatten().unwrap_or_default()
     }
 
     /// A folded word without its inflection.
     pub(crate) fn stem<'a>(&self, word: &'a str) -> Cow<'a, str> {
+        if let Some(&usual) = self.spellings.get(word) {
+            return usual.into();
+        }
         if let Some(stemmer) = &self.stemmer {
             return stemmer.stem(word);
         }

@@ -8,13 +8,15 @@ use crate::text::{self, Gap, Kind, LONGEST_TERM, Token};
 use crate::vocabulary::{Class, Vocabulary};
 
 /// What each kind of answer is worth beside the word itself, next to the same neighbour.
-const APART: f32 = 0.92;
+const APART: f32 = 0.9;
 const LONE_CHARACTER: f32 = 0.4;
-const SYNONYM: f32 = 0.88;
-const DERIVED: f32 = 0.8;
-const RESPELT: f32 = 0.85;
-const WITHOUT_UNIT: f32 = 0.7;
+const SYNONYM: f32 = 0.87;
+const DERIVED: f32 = 0.75;
+const RESPELT: f32 = 0.75;
+const WITHOUT_UNIT: f32 = 0.6;
 const CODE_BEGINNING: f32 = 0.9;
+
+const CODE_FAMILY: f32 = 0.6;
 const CODE_PART: f32 = 0.8;
 const LONGER_CODE: f32 = 0.85;
 
@@ -24,6 +26,11 @@ const TWO_ERRORS_FROM: usize = 8;
 /// The letters that two forms of a word must share, and that either may have beyond them.
 const SHARED_LETTERS: usize = 5;
 const ENDING_LETTERS: usize = 4;
+/// A word in at most one of so many listings may be a slip for one that is so much more usual.
+const MISTYPED_ONE_IN: u64 = 15_000;
+const MORE_USUAL: u64 = 10;
+/// How fast a guess loses worth for being rarer than the best.
+const LESS_USUAL: f32 = 0.1;
 /// Terms that are tried for one guess.
 const GUESSES: usize = 3;
 
@@ -41,7 +48,7 @@ impl Answers {
         match self.terms.iter_mut().find(|(known, _)| known == term) {
             Some((_, known)) => *known = known.max(share),
             None if (1..=LONGEST_TERM).contains(&term.len()) => {
-                self.terms.push((term.into(), share))
+                self.terms.push((term.into(), share));
             }
             None => {}
         }
@@ -65,7 +72,7 @@ pub(super) fn of(
         let are_linked = (counts(second - 1) && counts(second)) || other.class.is(Class::IN);
         (are_linked && other.gap != Gap::Break).then(|| text::pair(one, other).concat())
     });
-    let pairs: Vec<_> = pairs.collect();
+    let pairs: Vec<_> = pairs.chain(hyphenated(tokens, at)).collect();
     let in_pairs = pairs.iter().map(|pair| rarity.count(pair)).max().unwrap_or(0);
     let alone = match token.kind {
         Kind::Character if !pairs.is_empty() => LONE_CHARACTER,
@@ -83,28 +90,38 @@ pub(super) fn of(
     match token.kind {
         Kind::Number(_) if own != token.term => {
             answers.add(&token.term, WITHOUT_UNIT);
-            // "3M" and "5G" may be names.
+
             if answers.listings == 0 {
                 answers.listings = rarity.count(&token.term);
             }
         }
         Kind::Code => add_related_codes(&mut answers, token, rarity),
         Kind::Word => {
+            add_respelt(&mut answers, token, rarity);
             add_derived(&mut answers, &own, vocabulary, rarity);
-            if answers.listings == 0 {
-                add_respelt(&mut answers, token, rarity);
-            }
         }
         _ => {}
     }
     answers
 }
 
+/// Three or more hyphenated words as one, which is how shops write a code such as IC-BLK-TS.
+fn hyphenated(tokens: &[Token<'_>], at: usize) -> Option<String> {
+    let start = tokens[..=at].iter().rposition(|token| token.gap != Gap::Hyphen)?;
+    let more = tokens[start + 1..].iter().take_while(|token| token.gap == Gap::Hyphen).count();
+    (more > 1).then(|| tokens[start..=start + more].iter().map(|token| token.text).collect())
+}
+
 /// A model number is never respelt, but shops add and drop its suffixes.
 fn add_related_codes(answers: &mut Answers, code: &Token<'_>, rarity: &Rarity) {
-    let share = |part: &str| part.len() as f32 / code.term.len() as f32;
+    let share = |part: &str| (part.len() as f32 / code.term.len() as f32).min(1.0);
     let parts = words(code.text).filter(|part| part.len() > 2).map(|part| (part, CODE_PART));
-    for (part, worth) in code.beginnings().map(|start| (start, CODE_BEGINNING)).chain(parts) {
+    let beginnings = code.beginnings().map(|start| {
+        // Other letters make a variant of a model; other digits make another model.
+        let is_variant = code.term[start.len()..].starts_with(char::is_alphabetic);
+        (start, if is_variant { CODE_BEGINNING } else { CODE_FAMILY })
+    });
+    for (part, worth) in beginnings.chain(parts) {
         answers.add(part, worth * share(part));
     }
     if answers.listings == 0 && code.term.ends_with(char::is_alphabetic) {
@@ -126,7 +143,9 @@ fn add_derived(answers: &mut Answers, word: &str, vocabulary: &Vocabulary, rarit
     if root.len() < ONE_ERROR_FROM {
         return;
     }
-    for ending in endings.iter().chain([&""]) {
+    // The root of "dining" is "dine", but that of "plan" is not "plane".
+    let roots = if root == word { &[][..] } else { &["", "e"] };
+    for ending in endings.iter().chain(roots) {
         let form = [root, ending].concat();
         if let listings @ 1.. = rarity.count(&form) {
             answers.add(&form, DERIVED);
@@ -139,26 +158,34 @@ fn add_derived(answers: &mut Answers, word: &str, vocabulary: &Vocabulary, rarit
 fn add_respelt(answers: &mut Answers, token: &Token<'_>, rarity: &Rarity) {
     let word = &*token.term;
     let letters = word.chars().count();
-    if letters < ONE_ERROR_FROM || token.class != Class::default() {
+    // Sellers mistype too, so a long word that hardly any listing has is also suspect.
+    let known = answers.listings;
+    let is_suspect =
+        known == 0 || (letters >= TWO_ERRORS_FROM && known <= rarity.listings() / MISTYPED_ONE_IN);
+    if !is_suspect || letters < ONE_ERROR_FROM || token.class != Class::default() {
         return;
     }
-    let mut similar = rarity.similar(word, if letters < TWO_ERRORS_FROM { 1 } else { 2 });
+    let mut similar =
+        rarity.similar(word, if letters < TWO_ERRORS_FROM || known > 0 { 1 } else { 2 });
     // In a short word, another letter more often makes another word: a piano is no Plano.
-    let is_slip = |other: &str| {
-        let has_same_letters = other.chars().all(|letter| word.contains(letter));
-        let is_plausible = other.len() != word.len() || has_same_letters;
-        letters > SHARED_LETTERS || (is_plausible && other.chars().next() == word.chars().next())
-    };
-    similar.retain(|similar| is_slip(similar.term));
+    similar.retain(|other| {
+        let has_same_letters = other.term.chars().all(|letter| word.contains(letter));
+        let is_slip =
+            letters > SHARED_LETTERS || other.term.len() != word.len() || has_same_letters;
+        let starts_alike = other.term.chars().next() == word.chars().next();
+        let is_close = starts_alike || (other.distance == 1 && letters > SHARED_LETTERS);
+        is_slip && is_close && other.count > known * MORE_USUAL
+    });
+    let worth = RESPELT.powi(similar.first().map_or(1, |nearest| nearest.distance as i32));
     let nearest = similar.iter().take_while(|other| other.distance == similar[0].distance);
     let mut guesses: Vec<_> =
         nearest.take(GUESSES).map(|near| (near.term.to_owned(), near.count)).collect();
-    if guesses.is_empty() {
+    if guesses.is_empty() && known == 0 {
         guesses.extend(other_form(word, rarity));
     }
     let Some((best, listings)) = guesses.first().cloned() else { return };
     for (guess, count) in &guesses {
-        answers.add(guess, RESPELT * (*count as f32 / listings as f32).powf(0.1));
+        answers.add(guess, worth * (*count as f32 / listings as f32).powf(LESS_USUAL));
     }
     (answers.listings, answers.correction) = (listings, Some(best));
 }

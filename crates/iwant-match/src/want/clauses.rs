@@ -1,5 +1,7 @@
 //! Telling the thing that a title asks for from its details, its purpose and mere talk.
 
+use iwant_core::rules::reading::is_only_a_make;
+
 use crate::Rarity;
 use crate::text::{self, Gap, Kind, Token};
 use crate::vocabulary::{Class, Vocabulary};
@@ -34,7 +36,7 @@ pub(super) struct Phrasing {
 
 pub(super) fn read(tokens: &[Token<'_>], vocabulary: &Vocabulary, rarity: &Rarity) -> Phrasing {
     let mut phrasing = Phrasing::default();
-    let (mut clause, mut is_named, mut resume_at) = (Clause::Thing, false, 0);
+    let (mut clause, mut is_named, mut resume_at) = (Clause::Thing, false, after_story(tokens));
     for (at, token) in tokens.iter().enumerate() {
         if at < resume_at {
             continue;
@@ -58,7 +60,7 @@ pub(super) fn read(tokens: &[Token<'_>], vocabulary: &Vocabulary, rarity: &Rarit
             continue;
         }
         if let Some(linked) = linked_by(token).filter(|_| !is_hyphenated) {
-            if is_named {
+            if is_named && !is_particle(&tokens[at - 1], token, rarity) {
                 clause = clause.max(linked);
             }
             continue;
@@ -72,8 +74,9 @@ pub(super) fn read(tokens: &[Token<'_>], vocabulary: &Vocabulary, rarity: &Rarit
             Clause::Thing => praises(tokens, at),
             _ => token.class.is(Class::CIRCUMSTANCE) && !starts_a_name(),
         };
-        let is_repeated =
-            |word: &Word| token.kind != Kind::Character && tokens[word.at].term == token.term;
+        let is_repeated = |word: &Word| {
+            matches!(token.kind, Kind::Word | Kind::Code) && tokens[word.at].term == token.term
+        };
         if !is_filler && !phrasing.words.iter().any(is_repeated) {
             phrasing.words.push(Word { at, clause });
             is_named |= token.is_noun() || token.kind == Kind::Code;
@@ -87,6 +90,20 @@ pub(super) fn read(tokens: &[Token<'_>], vocabulary: &Vocabulary, rarity: &Rarit
     phrasing
 }
 
+/// Where the request begins in "My son is off to college and needs a laptop".
+fn after_story(tokens: &[Token<'_>]) -> usize {
+    let is_sentence = tokens.first().is_some_and(|first| {
+        !first.class.is(Class::ARTICLE)
+            && first.class.is(Class::GRAMMAR | Class::OPENING | Class::FOR)
+    });
+    let verb = tokens.iter().position(|token| token.class.is(Class::DESIRE)).filter(|&verb| {
+        let object = &tokens[verb + 1..];
+        object.iter().take(2).any(|token| token.class.is(Class::ARTICLE))
+            && !object.iter().all(is_talk)
+    });
+    verb.filter(|_| is_sentence).unwrap_or(0)
+}
+
 fn linked_by(token: &Token<'_>) -> Option<Clause> {
     let links = [
         (Class::ASIDE, Clause::Remark),
@@ -96,7 +113,13 @@ fn linked_by(token: &Token<'_>) -> Option<Clause> {
     links.into_iter().find(|(class, _)| token.class.is(*class)).map(|(_, clause)| clause)
 }
 
-fn is_talk(token: &Token<'_>) -> bool {
+/// Whether a preposition mostly follows this word in the catalogue, as in "built in".
+fn is_particle(word: &Token<'_>, preposition: &Token<'_>, rarity: &Rarity) -> bool {
+    let together = rarity.count(&text::pair(word, preposition).concat());
+    preposition.class.is(Class::IN) && together > 2 && together * 3 > rarity.count(&word.term) * 2
+}
+
+pub(super) fn is_talk(token: &Token<'_>) -> bool {
     token.class.is(Class::GRAMMAR | Class::OPINION | Class::CIRCUMSTANCE)
         || linked_by(token).is_some()
 }
@@ -138,11 +161,7 @@ fn exclusions(negated: &[Token<'_>]) -> Vec<(String, String)> {
     let names = negated.split(|token| matches!(token.text, "or" | "and" | "nor"));
     let names = names.filter_map(|name| {
         let name = match name {
-            [first, rest @ ..]
-                if matches!(first.text, "a" | "an" | "the") || first.class.is(Class::IN) =>
-            {
-                rest
-            }
+            [first, rest @ ..] if first.class.is(Class::ARTICLE | Class::IN) => rest,
             name => name,
         };
         match name {
@@ -158,12 +177,14 @@ fn exclusions(negated: &[Token<'_>]) -> Vec<(String, String)> {
     names.collect()
 }
 
-/// The last noun of the thing's own clause, or failing that its model number.
+/// The last noun of the thing's own clause, or failing that its model number or its make.
 fn head(words: &[Word], tokens: &[Token<'_>], vocabulary: &Vocabulary) -> Option<usize> {
     let find = |is_head: &dyn Fn(&Token<'_>) -> bool| {
         let is_head = |word: &Word| word.clause == Clause::Thing && is_head(&tokens[word.at]);
         let mut words = words.iter();
         if vocabulary.is_head_first { words.position(is_head) } else { words.rposition(is_head) }
     };
-    find(&|token| token.is_noun()).or_else(|| find(&|token| token.kind == Kind::Code))
+    find(&|token| token.is_noun() && !is_only_a_make(token.text))
+        .or_else(|| find(&|token| token.kind == Kind::Code))
+        .or_else(|| find(&|token| token.is_noun()))
 }

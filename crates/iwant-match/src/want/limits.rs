@@ -12,7 +12,9 @@ use crate::Reader;
 use crate::vocabulary::Bound;
 
 /// Words before a number that can show it to be about something else.
-const CONTEXT_WORDS: usize = 3;
+const CONTEXT_WORDS: usize = 2;
+/// "Under 500" is a budget even without a currency, but "under 5" is more often an age.
+const LEAST_BARE_BUDGET: f64 = 100.0;
 
 pub(super) struct Limits<'a> {
     /// The demand with the rules that its title states.
@@ -83,8 +85,23 @@ impl Limits<'_> {
             ((bound == Bound::AtLeast).then_some(value), (bound == Bound::AtMost).then_some(value))
         };
         let said = self.title[place.clone()].trim().to_owned();
+        let is_last =
+            words(self.title[place.end..].split(',').next().unwrap_or_default()).next().is_none();
         match measure {
+            Measure::Money(_) if least.or(most).is_none() => {
+                self.notes.push(format!(
+                    "\"{said}\" in the title sets no limit; send price_cents for one."
+                ));
+            }
             Measure::Money(currencies) => self.add_prices(&said, currencies, default, least, most),
+            Measure::Quantity(Quantity { unit: None, .. })
+                if is_last
+                    && least.is_none()
+                    && most >= Some(LEAST_BARE_BUDGET)
+                    && !names_a_year(&said) =>
+            {
+                self.add_prices(&said, &[], default, None, most);
+            }
             Measure::Quantity(quantity) => {
                 let spec = self
                     .spec_for(reader, quantity, &place, &said)
@@ -136,7 +153,7 @@ impl Limits<'_> {
     ) {
         let in_force = self.demand.currency(default);
         let usual = in_force.unwrap_or(default);
-        let currency = if meant.contains(&usual) { usual } else { meant[0] };
+        let currency = *meant.first().filter(|_| !meant.contains(&usual)).unwrap_or(&usual);
         let amount = |value: f64| {
             Amount((value * 10_f64.powi(currency.decimals() as i32)).round() as u64)
                 .min(Amount::MAX)
@@ -177,8 +194,7 @@ impl Limits<'_> {
         said: &str,
     ) -> Option<&'r Spec> {
         let before: Vec<_> = words(&self.title[..place.start]).collect();
-        let context =
-            before.iter().rev().take(CONTEXT_WORDS - 1).copied().chain(words(said).take(1));
+        let context = before.iter().rev().take(CONTEXT_WORDS).copied().chain(words(said).take(1));
         let among = |list: &[String], word: &str| list.iter().any(|entry| entry == word);
         // "Within 20 miles" is about the way to the seller.
         let is_about_the_thing = |spec: &Spec| {
@@ -188,10 +204,10 @@ impl Limits<'_> {
         let is_cued = |spec: &Spec| {
             spec.key.cues.is_empty() || words(&self.title).any(|word| among(&spec.key.cues, word))
         };
-        let is_year = words(said).any(|word| year(word).is_some());
+
         reader.specs.facts().filter(|spec| is_about_the_thing(spec) && is_cued(spec)).find(|spec| {
             match spec.key.kind {
-                SpecKind::Year => quantity.unit.is_none() && is_year,
+                SpecKind::Year => quantity.unit.is_none() && names_a_year(said),
                 SpecKind::Number if spec.key.sense == Sense::Covers => false,
                 SpecKind::Number => quantity.unit.is_some() && spec.measure(quantity).is_some(),
                 _ => false,
@@ -231,6 +247,12 @@ impl Limits<'_> {
             self.demand.to_mut().constraints.rules.specs.insert(KEY.into(), vehicle.into());
         }
     }
+}
+
+/// "Before 2000" does, and "under 2000" is a price.
+fn names_a_year(said: &str) -> bool {
+    words(said).any(|word| year(word).is_some())
+        && !words(said).any(|word| matches!(word, "under" | "below" | "budget" | "less"))
 }
 
 /// The first figure that starts at `from` or later.

@@ -5,37 +5,44 @@ mod clauses;
 mod limits;
 
 use iwant_core::rules::Criteria;
-use iwant_core::rules::reading::{fold, is_make};
+use iwant_core::rules::reading::{fold, is_only_a_make};
 use iwant_core::{Currency, Demand, Timestamp};
 
 use self::alternatives::Answers;
 use self::clauses::{Clause, Phrasing, Word};
 use crate::query::MOST_CONCEPTS;
-use crate::score::Sought;
-use crate::text::{self, Kind};
+use crate::score::{HAS_WORD, Sought};
+use crate::text::{self, Gap, Kind, Token};
 use crate::vocabulary::Class;
 use crate::{Alternative, Concept, Query, Rarity, Reader};
 
 /// Listings that are imagined besides the real ones, so that a tiny catalogue weighs words alike.
 const IMAGINED_LISTINGS: f32 = 50.0;
 /// How steeply weight grows with rarity.
-const RARITY_POWER: f32 = 1.0;
-/// What is left of the weight of a word that no listing has, of a vague word, and of a number.
-const UNKNOWN: f32 = 0.5;
+const RARITY_POWER: f32 = 0.75;
+/// Factors on the weight of a word that no listing has, a vague word, a quantity and a code.
+const UNKNOWN: f32 = 0.35;
 const VAGUE: f32 = 0.3;
-const NUMBER: f32 = 1.0;
-/// A model number says more than a word that is as rare.
-const CODE: f32 = 1.5;
-const HEAD: f32 = 1.2;
-/// The least share of the weight that the kind of thing has.
+const MEASURE: f32 = 1.15;
+const CODE: f32 = 2.0;
+/// The head weighs less than its rarity says, because lacking it is also penalised.
+const HEAD: f32 = 0.7;
+/// The least share of the weight that the head has in a Want of up to so many words.
 const HEAD_SHARE: f32 = 0.25;
+const HEAD_SHARE_WORDS: f32 = 3.0;
+/// A code of this length names one model if so few listings have it, or one in so many.
+const MODEL_CHARACTERS: usize = 5;
+const MODEL_LISTINGS: u64 = 4;
+const MODEL_ONE_IN: u64 = 2000;
 /// For each later clause: the weight of its words, and of them all beside the thing's own.
 const DETAIL: f32 = 0.8;
 const DETAIL_CAP: f32 = 1.0;
 const PURPOSE: f32 = 0.6;
-const PURPOSE_CAP: f32 = 0.45;
+const PURPOSE_CAP: f32 = 0.4;
 const REMARK: f32 = 0.3;
 const REMARK_CAP: f32 = 0.12;
+/// Words of a description that count, as remarks.
+const DESCRIPTION_WORDS: usize = 4;
 
 pub(crate) fn read(
     reader: &Reader,
@@ -47,58 +54,120 @@ pub(crate) fn read(
     let limits::Limits { demand, title, mut notes } =
         limits::read(reader, demand, default_currency);
     let criteria = Criteria::new(&demand, &reader.specs, default_currency, now);
-    let tokens = text::tokens(&title, &reader.vocabulary);
+    let mut tokens = text::tokens(&title, &reader.vocabulary);
     let Phrasing { mut words, mut head, exclusions } =
         clauses::read(&tokens, &reader.vocabulary, rarity);
+    let description = fold(demand.description.as_deref().unwrap_or_default());
+    add_description(&description, &mut tokens, &mut words, reader, rarity);
     words.truncate(MOST_CONCEPTS);
     head.take_if(|head| *head >= MOST_CONCEPTS);
 
     let answers =
         |word: &Word| alternatives::of(&tokens, word.at, &words, &reader.vocabulary, rarity);
     let answers: Vec<_> = words.iter().map(answers).collect();
-    let weights = words.iter().zip(&answers).map(|(word, answers)| {
-        let token = &tokens[word.at];
-        let kind = match token.kind {
-            Kind::Code => CODE,
-            Kind::Number(_) => NUMBER,
-            Kind::Word if token.class.is(Class::VAGUE) || token.text.len() == 1 => VAGUE,
-            _ => 1.0,
-        };
-        kind * weight_of(answers.listings, rarity)
-    });
-    let weights = shares(weights.collect(), &words, head);
+    let weight = |index: usize| {
+        weight(&tokens[words[index].at], answers[index].listings, Some(index) == head, rarity)
+    };
+    let weights = (0..words.len()).map(weight).collect();
+    let model = model(&tokens, &words, &answers, head, rarity);
+    let weights = shares(weights, &words, model.or(head));
 
     let mut concepts = Vec::with_capacity(words.len());
     for (index, (word, Answers { terms, correction, .. })) in words.iter().zip(answers).enumerate()
     {
         let (label, weight) = (tokens[word.at].text, weights[index]);
         notes.extend(correction.map(|term| format!("\"{label}\" was also read as \"{term}\".")));
-        let sought = if Some(index) == head { Sought::Head } else { Sought::Detail };
+        let sought = match [head, model].contains(&Some(index)) {
+            true if tokens[word.at].class.is(Class::ACCESSORY) => Sought::Accessory,
+            true => Sought::Head,
+            false => Sought::Detail,
+        };
+        let needed = if word.clause == Clause::Remark { 0.0 } else { weight * HAS_WORD };
         let alternative = |(term, share): (String, f32)| Alternative {
             term: term.into(),
             credit: weight * share,
             sought,
         };
         let alternatives = terms.into_iter().map(alternative).collect();
-        concepts.push(Concept { label: label.into(), weight, alternatives });
+        concepts.push(Concept { label: label.into(), weight, needed, alternatives });
     }
     for (label, _) in &exclusions {
         notes.push(format!(
             "The title rules out \"{label}\", so listings that name it are left out."
         ));
     }
+    if concepts.is_empty() {
+        notes.push("The title names no thing, so nothing can match.".into());
+    }
     notes.extend_from_slice(criteria.notes());
     let telling = words.iter().filter(|word| word.clause != Clause::Remark);
     let keywords = telling.map(|word| tokens[word.at].text).collect::<Vec<_>>().join(" ");
     let exclusions = exclusions.into_iter().map(|(_, term)| term).collect();
-    Query { concepts, head, exclusions, criteria, notes, keywords }
+    Query { concepts, head: model.or(head), exclusions, criteria, notes, keywords }
+}
+
+/// The model number that says better than any noun what the thing is.
+fn model(
+    tokens: &[Token<'_>],
+    words: &[Word],
+    answers: &[Answers],
+    head: Option<usize>,
+    rarity: &Rarity,
+) -> Option<usize> {
+    // A "DCD791 battery" is no DCD791.
+    if head.is_some_and(|head| tokens[words[head].at].class.is(Class::ACCESSORY)) {
+        return None;
+    }
+    let is_rare = |listings: u64| {
+        (1..=MODEL_LISTINGS.max(rarity.listings() / MODEL_ONE_IN)).contains(&listings)
+    };
+    words.iter().zip(answers).position(|(word, answers)| {
+        let token = &tokens[word.at];
+        let is_code = token.kind == Kind::Code && token.term.len() >= MODEL_CHARACTERS;
+        is_code && word.clause <= Clause::Detail && is_rare(answers.listings)
+    })
+}
+
+/// Adds, as remarks, the description's first words that the catalogue knows.
+fn add_description<'a>(
+    description: &'a str,
+    tokens: &mut Vec<Token<'a>>,
+    words: &mut Vec<Word>,
+    reader: &Reader,
+    rarity: &Rarity,
+) {
+    let described = text::tokens(description, &reader.vocabulary);
+    if described.is_empty() || words.is_empty() {
+        return;
+    }
+    let found = clauses::read(&described, &reader.vocabulary, rarity).words.into_iter();
+    let telling = found.map(|word| &described[word.at]).filter(|token| {
+        let is_new = tokens.iter().all(|known| known.term != token.term);
+        is_new && !clauses::is_talk(token) && rarity.count(&token.term) > 0
+    });
+    for token in telling.take(DESCRIPTION_WORDS).collect::<Vec<_>>() {
+        words.push(Word { at: tokens.len(), clause: Clause::Remark });
+        tokens.push(Token { gap: Gap::Break, ..token.clone() });
+    }
 }
 
 /// The fewer listings have a word, the more it tells.
-fn weight_of(listings: u64, rarity: &Rarity) -> f32 {
+fn weight(token: &Token<'_>, listings: u64, is_head: bool, rarity: &Rarity) -> f32 {
     let all = rarity.listings() as f32 + IMAGINED_LISTINGS;
-    let weight = (all / (listings as f32 + 1.0)).ln_1p().powf(RARITY_POWER);
-    if listings == 0 { weight * UNKNOWN } else { weight }
+    let rareness = (all / (listings as f32 + 1.0)).ln_1p().powf(RARITY_POWER);
+    let kind = match token.kind {
+        Kind::Code => CODE,
+        Kind::Number(quantity) if quantity.unit.is_some() => MEASURE,
+        Kind::Word if token.class.is(Class::VAGUE) || token.text.len() == 1 => VAGUE,
+        _ => 1.0,
+    };
+    // An unknown detail cannot tell listings apart; an unknown thing is what none of them is.
+    let place = match (is_head, listings) {
+        (true, 0) | (false, 1..) => 1.0,
+        (true, _) => HEAD,
+        (false, 0) => UNKNOWN,
+    };
+    rareness * kind * place
 }
 
 /// Scales the words' weights by their place in the Want, and so that they add up to 1.
@@ -124,7 +193,8 @@ fn shares(mut weights: Vec<f32>, words: &[Word], head: Option<usize>) -> Vec<f32
     }
     if let Some(head) = head {
         let others = weights.iter().sum::<f32>() - weights[head];
-        weights[head] = (weights[head] * HEAD).max(others * HEAD_SHARE / (1.0 - HEAD_SHARE));
+        let share = HEAD_SHARE * (HEAD_SHARE_WORDS / words.len() as f32).min(1.0);
+        weights[head] = weights[head].max(others * share / (1.0 - share));
     }
     let total: f32 = weights.iter().sum();
     weights.iter().map(|weight| weight / total).collect()
@@ -143,7 +213,7 @@ pub(crate) fn kind_of_thing(reader: &Reader, title: &str) -> String {
     };
     let describes = |at: &usize| {
         let token = &tokens[*at];
-        words.iter().any(|word| word.at == *at) && token.is_noun() && !is_make(token.text)
+        words.iter().any(|word| word.at == *at) && token.is_noun() && !is_only_a_make(token.text)
     };
     match head.checked_sub(1).filter(describes) {
         Some(before) => format!("{} {}", spelling(before), spelling(head)),
