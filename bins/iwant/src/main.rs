@@ -3,6 +3,7 @@
 mod backup;
 mod conformance;
 mod key;
+mod listen;
 mod mcp;
 mod output;
 mod report;
@@ -52,6 +53,8 @@ enum Command {
     Supply(supply::Command),
     /// Search the supply as an agent would
     Search(Box<search::Command>),
+    /// Print the matches of watches as they come, or forward them to a local URL
+    Listen(listen::Command),
     /// Serve the tools over standard input and output, as a local agent with no key
     Mcp,
     /// Check any server against the demand protocol and the offer profile
@@ -101,6 +104,7 @@ async fn run(Arguments { command, demo, config }: Arguments) -> Result<()> {
         Command::Key(command) => command.run(settings()?).await,
         Command::Supply(command) => command.run(settings()?).await,
         Command::Search(command) => command.run(settings()?).await,
+        Command::Listen(command) => command.run(settings).await,
         Command::Mcp => mcp::run(settings()?).await,
         Command::Conformance(command) => command.run().await,
         Command::Report(command) => command.run(settings()?).await,

@@ -7,6 +7,7 @@ use iwant_service::discovery::{Discovery, Readiness};
 use iwant_service::retention::{self, Periods};
 use iwant_service::{Api, Authenticator, Clock, Random, SystemClock, SystemRandom};
 use iwant_store::listings::ChangeFeed;
+use iwant_webhook::Transport;
 
 use crate::parts::Parts;
 use crate::settings::Retention;
@@ -23,6 +24,7 @@ pub struct Builder {
     catalogue: Option<Arc<dyn OwnCatalogue>>,
     sources: Vec<Arc<dyn SupplySource>>,
     authenticators: Vec<Arc<dyn Authenticator>>,
+    webhooks: Option<Arc<dyn Transport>>,
     clock: Arc<dyn Clock>,
     random: Arc<dyn Random>,
 }
@@ -35,6 +37,7 @@ impl Builder {
             catalogue: None,
             sources: Vec::new(),
             authenticators: Vec::new(),
+            webhooks: None,
             clock: Arc::new(SystemClock),
             random: Arc::new(SystemRandom),
         }
@@ -62,6 +65,13 @@ impl Builder {
     /// [`Identity`](crate::Identity) among a request's extensions.
     pub fn authenticator(mut self, authenticator: impl Authenticator + 'static) -> Self {
         self.authenticators.push(Arc::new(authenticator));
+        self
+    }
+
+    /// Sends webhooks through this, such as your own egress proxy. Keeping them off private
+    /// networks is then its job.
+    pub fn webhook_transport(mut self, transport: Arc<dyn Transport>) -> Self {
+        self.webhooks = Some(transport);
         self
     }
 
@@ -97,8 +107,8 @@ impl Builder {
         supply::install(&base, &mut parts);
         live::install(&base, &mut parts)?;
         interests::install(&base, &mut parts)?;
-        let matching = matching::install(&base, &mut parts, self.catalogue.is_none()).await?;
-        watches::install(&base, &mut parts)?;
+        let matching = matching::install(&base, &mut parts, self.catalogue.as_ref().map(|own| own.name())).await?;
+        watches::install(&base, &mut parts, &matching.search, self.webhooks)?;
         install_retention(&base, &mut parts);
         let monitor = ops::install(&base, &mut parts)?;
 

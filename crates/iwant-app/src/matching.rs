@@ -25,7 +25,7 @@ pub(crate) struct Matching {
     pub(crate) index: Option<Arc<dyn Index>>,
 }
 
-pub(crate) async fn install(base: &Base, parts: &mut Parts, with_index: bool) -> Result<Matching> {
+pub(crate) async fn install(base: &Base, parts: &mut Parts, own_catalogue: Option<&str>) -> Result<Matching> {
     let Base { settings, store, context } = base;
     let reader =
         Arc::new(Reader::new(&settings.reading).map_err(|cause| Error::setting("reading", cause))?);
@@ -38,7 +38,9 @@ pub(crate) async fn install(base: &Base, parts: &mut Parts, with_index: bool) ->
     matcher = parts.sources.iter().cloned().fold(matcher, Matcher::with_source);
 
     let mut index = None::<Arc<dyn Index>>;
-    if with_index {
+    if let Some(name) = own_catalogue {
+        matcher = matcher.with_own_catalogue(name);
+    } else {
         let opened =
             EmbeddedIndex::open(settings.data_dir.join("index"), store.clone(), rarity, reader);
         let opened = index.insert(Arc::new(opened.await?));

@@ -7,7 +7,7 @@ use iwant_store::listings::{ChangeFeed, ListingLookup};
 use iwant_store::meta::{MetaStore, RarityStore};
 use iwant_store::reports::ReportStore;
 use iwant_store::wants::WantStore;
-use iwant_store::watches::{CheckStore, DeliveryStore, WatchStore};
+use iwant_store::watches::StandingWantStore;
 
 /// Defines [`Store`] as the sum of its capabilities, naming each once.
 macro_rules! store {
@@ -27,9 +27,7 @@ store! {
     RarityStore,
     ReportStore,
     WantStore,
-    WatchStore,
-    CheckStore,
-    DeliveryStore,
+    StandingWantStore,
     CopyStore,
 }
 

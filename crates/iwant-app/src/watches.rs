@@ -1,16 +1,99 @@
 //! The settings and the wiring of Standing Wants.
 
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use iwant_core::watch::Notify;
+use iwant_service::search::Search;
+use iwant_service::watches::{Policy, Watches};
+use iwant_webhook::outbound::{AddressGuard, Roots, Sender};
+use iwant_webhook::{Failure, Request, Transport};
 use serde::Deserialize;
+use url::Url;
 
 use crate::parts::Parts;
-use crate::{Base, Result};
+use crate::settings::values::duration;
+use crate::{Base, Error, Result};
+
+/// More would leave a worker too few connections for other hosts.
+const MOST_SENDS_PER_HOST: usize = 128;
 
 /// The settings of Standing Wants.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-pub struct WatchSettings {}
+pub struct WatchSettings {
+    /// How long events are kept. One that is still to be sent is kept longer.
+    #[serde(deserialize_with = "duration")]
+    pub event_retention: Duration,
+    /// Webhooks that one worker sends to one host at a time.
+    pub sends_per_host: usize,
+}
 
-pub(crate) fn install(_base: &Base, _parts: &mut Parts) -> Result<()> {
+impl Default for WatchSettings {
+    fn default() -> Self {
+        Self { event_retention: Duration::from_secs(30 * 24 * 60 * 60), sends_per_host: 16 }
+    }
+}
+
+pub(crate) fn install(base: &Base, parts: &mut Parts, search: &Arc<Search>, transport: Option<Arc<dyn Transport>>) -> Result<()> {
+    let Base { settings, store, context } = base;
+    let WatchSettings { event_retention, sends_per_host } = settings.watches;
+    if !(1..=MOST_SENDS_PER_HOST).contains(&sends_per_host) {
+        let problem = format_args!("must lie between 1 and {MOST_SENDS_PER_HOST}");
+        return Err(Error::setting("watches.sends_per_host", problem));
+    }
+    if event_retention < Duration::from_secs(60 * 60) {
+        return Err(Error::setting("watches.event_retention", "must be at least 1h, or polling would miss events"));
+    }
+    let transport = match transport {
+        Some(own) => own,
+        None => Arc::new(LazySender { guard: base.address_guard(), roots: base.roots()?, sender: OnceLock::new() }),
+    };
+    let watches = Arc::new(Watches {
+        context: context.clone(),
+        store: store.clone(),
+        search: search.clone(),
+        changes: parts.changes.clone(),
+        listings: parts.listings.clone(),
+        transport,
+        policy: Policy {
+            max_watches: settings.max_watches_per_agent,
+            lifetime: settings.want_lifetime,
+            event_retention,
+            sends_per_host,
+            shares_by_default: settings.users_agreed_to_sharing,
+        },
+    });
+    parts.operations.extend(watches.operations());
+    parts.jobs.extend(watches.jobs());
+    parts.announced.features.extend(["webhooks", "standing_wants"]);
+    parts.announced.limits.extend([
+        ("max_watches_per_agent".into(), settings.max_watches_per_agent.into()),
+        ("min_check_interval_seconds".into(), Notify::MIN_INTERVAL_SECONDS.into()),
+    ]);
     Ok(())
+}
+
+/// Reads the platform's roots at the first delivery, so that a process with none starts sooner.
+struct LazySender {
+    guard: AddressGuard,
+    roots: Roots,
+    sender: OnceLock<Option<Sender>>,
+}
+
+#[async_trait]
+impl Transport for LazySender {
+    fn admit(&self, url: &Url) -> Result<(), Failure> {
+        self.guard.permits_url(url).then_some(()).ok_or(Failure::PrivateAddress)
+    }
+
+    async fn send(&self, request: Request) -> Result<u16, Failure> {
+        let sender = self.sender.get_or_init(|| {
+            let sender = Sender::new(self.guard.clone(), &self.roots);
+            sender.inspect_err(|cause| tracing::error!(%cause, "webhooks cannot be sent")).ok()
+        });
+        sender.as_ref().ok_or(Failure::Tls)?.send(request).await
+    }
 }

@@ -50,6 +50,16 @@ impl Client {
         Ok(self.route::<Rotated>(Method::POST, url).await?.webhook_secret)
     }
 
+    /// The events after `cursor`, oldest first, of one watch or of all. Keep the page's
+    /// `next_cursor` to ask later what has happened since. The route is iwant's own.
+    pub async fn events(&self, id: Option<WatchId>, cursor: Option<&str>) -> Result<EventPage> {
+        let mut url = self.addresses.rest(&["events"]);
+        url.query_pairs_mut()
+            .extend_pairs(id.map(|id| ("watch_id", id.to_string())))
+            .extend_pairs(cursor.map(|cursor| ("cursor", cursor)));
+        self.route(Method::GET, url).await
+    }
+
     /// A page of a watch's events, newest first. The route is iwant's own.
     pub async fn watch_events(&self, id: WatchId, cursor: Option<&str>) -> Result<EventPage> {
         let mut url = self.addresses.rest(&["watches", &id.to_string(), "events"]);

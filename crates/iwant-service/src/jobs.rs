@@ -42,6 +42,11 @@ pub trait Job: Send + Sync {
     /// Does a bounded amount of what is due. A graceful stop waits for the step to end.
     async fn step(&self) -> Result<Progress>;
 
+    /// A step of a single run, which leaves none of what is due to other workers.
+    async fn step_alone(&self) -> Result<Progress> {
+        self.step().await
+    }
+
     /// Waits for whatever earlier steps left running, and records it.
     async fn finish(&self) -> Result<()> {
         Ok(())
@@ -102,7 +107,7 @@ impl fmt::Debug for Worker {
 
 async fn drain(job: &dyn Job) -> Result<Progress> {
     let mut progress = Progress::Idle;
-    while job.step().await? == Progress::Worked {
+    while job.step_alone().await? == Progress::Worked {
         progress = Progress::Worked;
     }
     job.finish().await?;

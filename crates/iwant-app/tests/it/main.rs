@@ -30,3 +30,4 @@ mod schemas;
 mod search;
 mod supply;
 mod wants;
+mod watches;

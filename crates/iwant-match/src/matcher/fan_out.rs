@@ -47,7 +47,7 @@ impl Matcher {
     ) -> Result<Answers> {
         let mut answers = Answers::default();
         let may_share = demand.share.unwrap_or(self.has_consent);
-        let sources = self.sources.iter().filter(|_| options.scope != Scope::Catalogue);
+        let sources = self.sources_in(options.scope);
         let (asked, skipped): (Vec<_>, Vec<_>) =
             sources.partition(|source| may_share || !source.is_outside());
         answers.skipped = skipped.iter().map(|source| source.name().to_owned()).collect();

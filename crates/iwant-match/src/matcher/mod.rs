@@ -31,6 +31,8 @@ pub struct Matcher {
     page_url: Arc<PageUrl>,
     catalogue: Option<Arc<dyn Catalogue>>,
     sources: Vec<Arc<dyn SupplySource>>,
+    /// The one of `sources` that stands for the catalogue.
+    own_catalogue: Option<String>,
     has_consent: bool,
     freshness: Arc<ArcSwap<HashMap<String, Freshness>>>,
 }
@@ -117,6 +119,7 @@ impl Matcher {
             page_url: Arc::new(page_url),
             catalogue: None,
             sources: Vec::new(),
+            own_catalogue: None,
             has_consent: false,
             freshness: Arc::default(),
         }
@@ -133,6 +136,13 @@ impl Matcher {
     #[must_use]
     pub fn with_source(mut self, source: Arc<dyn SupplySource>) -> Self {
         self.sources.push(source);
+        self
+    }
+
+    /// Counts the source of this name as the catalogue, whose changes watches follow.
+    #[must_use]
+    pub fn with_own_catalogue(mut self, source: impl Into<String>) -> Self {
+        self.own_catalogue = Some(source.into());
         self
     }
 
@@ -156,6 +166,18 @@ impl Matcher {
     /// The sources beside the catalogue.
     pub fn sources(&self) -> &[Arc<dyn SupplySource>] {
         &self.sources
+    }
+
+    /// The sources of [`Scope::Live`].
+    pub fn live_sources(&self) -> impl Iterator<Item = &Arc<dyn SupplySource>> {
+        self.sources_in(Scope::Live)
+    }
+
+    fn sources_in(&self, scope: Scope) -> impl Iterator<Item = &Arc<dyn SupplySource>> {
+        self.sources.iter().filter(move |source| {
+            let is_own = self.own_catalogue.as_deref() == Some(source.name());
+            scope != if is_own { Scope::Live } else { Scope::Catalogue }
+        })
     }
 
     /// Says how fresh each source of the catalogue is, here and in every clone.

@@ -22,6 +22,11 @@ use crate::{Owner, Result};
 /// never used again.
 pub type Number = u64;
 
+/// All that watches need of a database.
+pub trait StandingWantStore: WatchStore + CheckStore + DeliveryStore {}
+
+impl<S: WatchStore + CheckStore + DeliveryStore> StandingWantStore for S {}
+
 /// A watch on its way into the store.
 #[derive(Clone, Debug, PartialEq)]
 pub struct IncomingWatch {
