@@ -61,7 +61,8 @@ impl Command {
         if let Some(user) = &self.user {
             client = client.for_user(user)?;
         }
-        let forwarder = self.forward_to.clone().map(|url| Forwarder::new(url, self.secret.clone(), &roots));
+        let forwarder =
+            self.forward_to.clone().map(|url| Forwarder::new(url, self.secret.clone(), &roots));
         self.follow(&client, forwarder.transpose()?).await
     }
 
@@ -71,7 +72,9 @@ impl Command {
             let page = match client.events(self.watch_id, cursor.as_deref()).await {
                 Ok(page) => page,
                 // A server that has answered before is probably restarting.
-                Err(error) if has_caught_up && error.kind().is_none_or(|kind| kind.is_retryable()) => {
+                Err(error)
+                    if has_caught_up && error.kind().is_none_or(|kind| kind.is_retryable()) =>
+                {
                     eprintln!("{error}; trying again");
                     tokio::time::sleep(POLL).await;
                     continue;
@@ -81,7 +84,9 @@ impl Command {
             for record in page.events.iter().filter(|_| has_caught_up || !self.new) {
                 let json = serde_json::to_string(&record.body)?;
                 print(if self.json { json.clone() } else { describe(&record.body) })?;
-                if let Some(forwarder) = forwarder.as_ref().filter(|_| record.body.kind == EventType::Matches) {
+                if let Some(forwarder) =
+                    forwarder.as_ref().filter(|_| record.body.kind == EventType::Matches)
+                {
                     refused += u32::from(!forwarder.forward(&record.body, json).await);
                 }
             }
@@ -111,7 +116,13 @@ fn describe(event: &Event) -> String {
     };
     let matches = event.matches.iter().map(|found| {
         let price = found.price_currency.map(|currency| currency.format(found.price_cents));
-        format!("  {:.2} {:>10}  {}  {}", found.score, price.unwrap_or_default(), found.title, found.url)
+        format!(
+            "  {:.2} {:>10}  {}  {}",
+            found.score,
+            price.unwrap_or_default(),
+            found.title,
+            found.url
+        )
     });
     let heading = format!("{}  {:?}: {what}", event.generated_at, event.query);
     let lines = std::iter::once(heading).chain(matches);
@@ -128,7 +139,10 @@ struct Forwarder {
 impl Forwarder {
     fn new(url: Url, secret: Option<String>, roots: &Roots) -> Result<Self> {
         let example = "http://localhost:3000/hook";
-        ensure!(matches!(url.scheme(), "http" | "https"), "--forward-to needs a full URL, such as {example}");
+        ensure!(
+            matches!(url.scheme(), "http" | "https"),
+            "--forward-to needs a full URL, such as {example}"
+        );
         let secret = secret.unwrap_or_else(|| {
             let secret = iwant_webhook::new_secret((&SystemRandom as &dyn Random).bytes());
             eprintln!("Signing with {secret}");
@@ -141,7 +155,13 @@ impl Forwarder {
 
     /// Returns whether the receiver took the event.
     async fn forward(&self, event: &Event, body: String) -> bool {
-        let request = Request::signed(self.url.clone(), event.kind.as_str(), body, &self.secret, SystemTime::now());
+        let request = Request::signed(
+            self.url.clone(),
+            event.kind.as_str(),
+            body,
+            &self.secret,
+            SystemTime::now(),
+        );
         let answer = self.sender.send(request).await;
         match answer {
             Ok(status) => eprintln!("Forwarded {}: HTTP {status}", event.event_id),

@@ -107,7 +107,9 @@ impl Builder {
         supply::install(&base, &mut parts);
         live::install(&base, &mut parts)?;
         interests::install(&base, &mut parts)?;
-        let matching = matching::install(&base, &mut parts, self.catalogue.as_ref().map(|own| own.name())).await?;
+        let matching =
+            matching::install(&base, &mut parts, self.catalogue.as_ref().map(|own| own.name()))
+                .await?;
         watches::install(&base, &mut parts, &matching.search, self.webhooks)?;
         install_retention(&base, &mut parts);
         let monitor = ops::install(&base, &mut parts)?;

@@ -25,7 +25,11 @@ pub(crate) struct Matching {
     pub(crate) index: Option<Arc<dyn Index>>,
 }
 
-pub(crate) async fn install(base: &Base, parts: &mut Parts, own_catalogue: Option<&str>) -> Result<Matching> {
+pub(crate) async fn install(
+    base: &Base,
+    parts: &mut Parts,
+    own_catalogue: Option<&str>,
+) -> Result<Matching> {
     let Base { settings, store, context } = base;
     let reader =
         Arc::new(Reader::new(&settings.reading).map_err(|cause| Error::setting("reading", cause))?);

@@ -37,7 +37,12 @@ impl Default for WatchSettings {
     }
 }
 
-pub(crate) fn install(base: &Base, parts: &mut Parts, search: &Arc<Search>, transport: Option<Arc<dyn Transport>>) -> Result<()> {
+pub(crate) fn install(
+    base: &Base,
+    parts: &mut Parts,
+    search: &Arc<Search>,
+    transport: Option<Arc<dyn Transport>>,
+) -> Result<()> {
     let Base { settings, store, context } = base;
     let WatchSettings { event_retention, sends_per_host } = settings.watches;
     if !(1..=MOST_SENDS_PER_HOST).contains(&sends_per_host) {
@@ -45,11 +50,18 @@ pub(crate) fn install(base: &Base, parts: &mut Parts, search: &Arc<Search>, tran
         return Err(Error::setting("watches.sends_per_host", problem));
     }
     if event_retention < Duration::from_secs(60 * 60) {
-        return Err(Error::setting("watches.event_retention", "must be at least 1h, or polling would miss events"));
+        return Err(Error::setting(
+            "watches.event_retention",
+            "must be at least 1h, or polling would miss events",
+        ));
     }
     let transport = match transport {
         Some(own) => own,
-        None => Arc::new(LazySender { guard: base.address_guard(), roots: base.roots()?, sender: OnceLock::new() }),
+        None => Arc::new(LazySender {
+            guard: base.address_guard(),
+            roots: base.roots()?,
+            sender: OnceLock::new(),
+        }),
     };
     let watches = Arc::new(Watches {
         context: context.clone(),

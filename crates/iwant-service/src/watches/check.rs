@@ -39,14 +39,27 @@ impl Draft {
 
     /// Remembers a match, so that only a material change makes it news. Returns `false` if this
     /// check has dealt with it already.
-    pub(super) fn note(&mut self, shown: &Match, listing: &Listing, seq: Seq, known: Option<Announced>) -> bool {
+    pub(super) fn note(
+        &mut self,
+        shown: &Match,
+        listing: &Listing,
+        seq: Seq,
+        known: Option<Announced>,
+    ) -> bool {
         let key = ListingKey::new(&shown.source, &shown.source_id);
         let is_first = !self.announced.contains_key(&key);
         self.announced.entry(key).or_insert_with(|| remember(listing, seq, known));
         is_first
     }
 
-    pub(super) fn announce(&mut self, mut shown: Match, listing: Listing, news: News, seq: Seq, known: Option<Announced>) {
+    pub(super) fn announce(
+        &mut self,
+        mut shown: Match,
+        listing: Listing,
+        news: News,
+        seq: Seq,
+        known: Option<Announced>,
+    ) {
         if self.note(&shown, &listing, seq, known) {
             shown.reasons.splice(..0, news.reason(&listing));
             self.matches.push((shown, listing));
@@ -84,8 +97,16 @@ impl Draft {
                 return;
             }
             let Candidate { seq, announced, .. } = self.due.candidates[place];
-            if let Some(shown) = shown.filter(|shown| shown.score >= self.due.watch.notify.min_score) {
-                self.announce(shown, listing.clone(), news, history.map_or(seq, |it| it.changed), announced);
+            if let Some(shown) =
+                shown.filter(|shown| shown.score >= self.due.watch.notify.min_score)
+            {
+                self.announce(
+                    shown,
+                    listing.clone(),
+                    news,
+                    history.map_or(seq, |it| it.changed),
+                    announced,
+                );
             }
         }
     }
@@ -94,7 +115,9 @@ impl Draft {
 /// The order of §6.3.
 pub(super) fn sort_best_first(matches: &mut [(Match, Listing)]) {
     matches.sort_by(|(a, _), (b, _)| {
-        b.score.total_cmp(&a.score).then_with(|| (&a.source, &a.source_id).cmp(&(&b.source, &b.source_id)))
+        b.score
+            .total_cmp(&a.score)
+            .then_with(|| (&a.source, &a.source_id).cmp(&(&b.source, &b.source_id)))
     });
 }
 
@@ -131,7 +154,8 @@ impl Watches {
         }
         let counts: Vec<_> = drafts.iter().map(|draft| draft.matches.len()).collect();
         drafts.iter_mut().for_each(|draft| sort_best_first(&mut draft.matches));
-        let (mut matches, listings): (Vec<_>, Vec<_>) = drafts.iter_mut().flat_map(|draft| draft.matches.drain(..)).unzip();
+        let (mut matches, listings): (Vec<_>, Vec<_>) =
+            drafts.iter_mut().flat_map(|draft| draft.matches.drain(..)).unzip();
         self.search.annotate(&mut matches, &listings).await?;
 
         let (mut matches, now) = (matches.into_iter(), self.context.now());
@@ -141,9 +165,18 @@ impl Watches {
                 let event = Event::new(EventType::Matches, self.event_id(), &due.watch, now);
                 events.push(event.with_matches(own.by_ref().take(limits::PAGE_SIZE).collect()));
             }
-            let settled = due.candidates.into_iter().take(settled).map(|it| (it.listing, it.seq)).collect();
+            let settled =
+                due.candidates.into_iter().take(settled).map(|it| (it.listing, it.seq)).collect();
             let announced = announced.into_iter().collect();
-            Check { watch: due.number, after: due.checked_at, start: due.start, is_live, settled, announced, events }
+            Check {
+                watch: due.number,
+                after: due.checked_at,
+                start: due.start,
+                is_live,
+                settled,
+                announced,
+                events,
+            }
         };
         let checks: Vec<_> = drafts.into_iter().zip(counts).map(finish).collect();
         Ok(self.store.record_checks(&checks, now).await?)

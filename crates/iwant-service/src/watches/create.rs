@@ -2,7 +2,8 @@
 
 use iwant_core::watch::{CreatedWatch, Notify, Transport, Watch};
 use iwant_core::{
-    Demand, Error, ErrorKind, JsonObject, ProtocolVersion, Result, Timestamp, Want, WantId, WatchId, limits, text, wire,
+    Demand, Error, ErrorKind, JsonObject, ProtocolVersion, Result, Timestamp, Want, WantId,
+    WatchId, limits, text, wire,
 };
 use iwant_store::watches::{Creation, IncomingWatch};
 use schemars::JsonSchema;
@@ -79,11 +80,16 @@ fn require_nothing(schema: &mut schemars::Schema) {
 }
 
 impl Watches {
-    pub(super) async fn create(&self, agent: Agent, mut arguments: Arguments) -> Result<CreatedWatch> {
+    pub(super) async fn create(
+        &self,
+        agent: Agent,
+        mut arguments: Arguments,
+    ) -> Result<CreatedWatch> {
         let replay = |first| CreatedWatch::new(first, None, vec![REPLAYED.into()]);
         let token = agent.token(arguments.client_token.take())?;
         if let Some(token) = &token
-            && let Some(first) = self.store.watch_by_token(&agent.owner, token, self.context.now()).await?
+            && let Some(first) =
+                self.store.watch_by_token(&agent.owner, token, self.context.now()).await?
         {
             return Ok(replay(first));
         }
@@ -91,7 +97,8 @@ impl Watches {
         let mut notes = Vec::new();
         let (notify, host) = self.read_notify(&mut arguments, &mut notes)?;
         let want = self.read_want(arguments, &mut notes)?;
-        let watch = Watch::new(WatchId::from_random_bytes(self.context.random.bytes()), want, notify);
+        let watch =
+            Watch::new(WatchId::from_random_bytes(self.context.random.bytes()), want, notify);
         let (secret, sealed) = self.new_secret();
         let head = self.changes.position().await?.head;
         let new = IncomingWatch { watch, host, secret: sealed, head };
@@ -118,21 +125,31 @@ impl Watches {
             None => (arguments.flat, ""),
         };
         if !fields.contains_key("title") {
-            return Err(Error::invalid(&format!("{path}title"), "is required; name the thing to watch for"));
+            return Err(Error::invalid(
+                &format!("{path}title"),
+                "is required; name the thing to watch for",
+            ));
         }
         fields.retain(|name, _| !SET_BY_SERVER.contains(&name.as_str()));
-        let at_path = |problem: &str| Error::new(ErrorKind::InvalidParams, format!("{path}{}", text::excerpt(problem, 400)));
+        let at_path = |problem: &str| {
+            Error::new(ErrorKind::InvalidParams, format!("{path}{}", text::excerpt(problem, 400)))
+        };
         let WantArguments { mut demand, expires_at, protocol_version, no_budget, any_currency } =
             wire::with_paths(Value::Object(fields)).map_err(|error| at_path(&error.to_string()))?;
         demand.price_cents.take_if(|price| price.0 == 0 && no_budget == Some(true));
-        demand.price_currency.take_if(|_| demand.price_cents.is_none() && any_currency == Some(true));
+        demand
+            .price_currency
+            .take_if(|_| demand.price_cents.is_none() && any_currency == Some(true));
         notes.extend(ignored_arguments(&demand));
         let demand = demand.validated().map_err(|error| at_path(error.message()))?;
 
-        let (id, now) = (WantId::from_random_bytes(self.context.random.bytes()), self.context.now());
+        let (id, now) =
+            (WantId::from_random_bytes(self.context.random.bytes()), self.context.now());
         let currency = self.context.default_currency;
         let matcher = self.search.matcher();
-        notes.extend_from_slice(matcher.reader().read_want(&demand, currency, now, &matcher.rarity().current()).notes());
+        notes.extend_from_slice(
+            matcher.reader().read_want(&demand, currency, now, &matcher.rarity().current()).notes(),
+        );
         let expires_at = expires_at.or(arguments.expires_at).unwrap_or(now + self.policy.lifetime);
         let mut want = Want::new(id, demand, currency, now, expires_at)?;
         want.protocol_version = protocol_version.unwrap_or_default();
@@ -140,7 +157,11 @@ impl Watches {
     }
 
     /// How to notify, and the host by which sends are capped.
-    fn read_notify(&self, arguments: &mut Arguments, notes: &mut Vec<String>) -> Result<(Notify, Option<String>)> {
+    fn read_notify(
+        &self,
+        arguments: &mut Arguments,
+        notes: &mut Vec<String>,
+    ) -> Result<(Notify, Option<String>)> {
         let given = arguments.notify.take().unwrap_or_default();
         notes.extend(unused("in notify", &given.unknown));
         let url = either(("notify.url", given.url), ("webhook_url", arguments.webhook_url.take()));
@@ -148,7 +169,10 @@ impl Watches {
         let url = url.map(|(field, url)| self.read_url(field, &url)).transpose()?;
         let mut notify = match &url {
             Some(_) if given.transport == Some(Transport::Poll) => {
-                return Err(Error::invalid("notify.transport", "must be webhook when there is a URL"));
+                return Err(Error::invalid(
+                    "notify.transport",
+                    "must be webhook when there is a URL",
+                ));
             }
             Some(url) => Notify::webhook(url.as_str()),
             None => {
@@ -163,9 +187,16 @@ impl Watches {
             None => {}
         }
         let minutes = arguments.check_interval_minutes.map(|minutes| minutes.saturating_mul(60));
-        match either(("notify.check_interval_seconds", given.check_interval_seconds), ("check_interval_minutes", minutes)) {
-            Some((_, seconds @ Notify::MIN_INTERVAL_SECONDS..)) => notify.check_interval_seconds = seconds,
-            Some((field, _)) => return Err(Error::invalid(field, "must be at least 5 minutes (300 seconds)")),
+        match either(
+            ("notify.check_interval_seconds", given.check_interval_seconds),
+            ("check_interval_minutes", minutes),
+        ) {
+            Some((_, seconds @ Notify::MIN_INTERVAL_SECONDS..)) => {
+                notify.check_interval_seconds = seconds
+            }
+            Some((field, _)) => {
+                return Err(Error::invalid(field, "must be at least 5 minutes (300 seconds)"));
+            }
             None => {}
         }
         Ok((notify, url.map(|url| url.origin().ascii_serialization())))
@@ -183,13 +214,18 @@ impl Watches {
 }
 
 /// The value of the first of two fields that has one, with that field's name.
-fn either<T>(first: (&'static str, Option<T>), second: (&'static str, Option<T>)) -> Option<(&'static str, T)> {
+fn either<T>(
+    first: (&'static str, Option<T>),
+    second: (&'static str, Option<T>),
+) -> Option<(&'static str, T)> {
     [first, second].into_iter().find_map(|(field, value)| Some((field, value?)))
 }
 
 /// A note on fields that mean nothing where they stand.
 fn unused(place: &str, fields: &JsonObject) -> Option<String> {
-    let names = fields.keys().filter(|name| !wire::is_extension(name) && *name != "protocol_version");
+    let names =
+        fields.keys().filter(|name| !wire::is_extension(name) && *name != "protocol_version");
     let names: Vec<_> = names.take(5).map(|name| text::excerpt(name, 40)).collect();
-    (!names.is_empty()).then(|| format!("Not applied, because unknown {place}: {}.", names.join(", ")))
+    (!names.is_empty())
+        .then(|| format!("Not applied, because unknown {place}: {}.", names.join(", ")))
 }

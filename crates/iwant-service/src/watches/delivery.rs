@@ -83,7 +83,8 @@ impl State {
             let new = || Lane { turns: Arc::new(Semaphore::new(cap)), window: cap };
             let lane = self.lanes.entry(host.clone()).or_insert_with(new);
             let is_crowded = sends >= MOST_SENDS / 2 || events >= CROWDED_EVENTS;
-            let (held, window) = (lane.held(), if is_crowded { CROWDED_WINDOW } else { lane.window });
+            let (held, window) =
+                (lane.held(), if is_crowded { CROWDED_WINDOW } else { lane.window });
             if held < window {
                 events += window - held;
                 sends += window.min(cap) - held.min(cap);
@@ -103,11 +104,15 @@ impl State {
             match next {
                 Some(Ok(Sent { host, was_quick, result })) => {
                     if let Some(lane) = self.lanes.get_mut(&host) {
-                        lane.window = if was_quick { (lane.window + 1).min(LARGEST_WINDOW) } else { 0 }.max(cap);
+                        lane.window =
+                            if was_quick { (lane.window + 1).min(LARGEST_WINDOW) } else { 0 }
+                                .max(cap);
                     }
                     self.results.push(result);
                 }
-                Some(Err(panic)) => tracing::error!(%panic, "a delivery failed, and is due when its lease ends"),
+                Some(Err(panic)) => {
+                    tracing::error!(%panic, "a delivery failed, and is due when its lease ends")
+                }
                 None => return,
             }
         }
@@ -131,7 +136,11 @@ impl Courier {
         let lease = Lease { token: i64::from_le_bytes(context.random.bytes()), until: now + LEASE };
         for delivery in store.claim_deliveries(&plan, lease, now).await? {
             if let Some(lane) = state.lanes.get(&delivery.host) {
-                state.sending.spawn(self.watches.clone().deliver(delivery, lease, lane.turns.clone()));
+                state.sending.spawn(self.watches.clone().deliver(
+                    delivery,
+                    lease,
+                    lane.turns.clone(),
+                ));
             }
         }
         Ok(())
@@ -139,7 +148,10 @@ impl Courier {
 
     async fn record(&self, state: &mut State) -> Result<()> {
         if !state.results.is_empty() {
-            self.watches.store.record_deliveries(&state.results, self.watches.context.now()).await?;
+            self.watches
+                .store
+                .record_deliveries(&state.results, self.watches.context.now())
+                .await?;
             state.results.clear();
         }
         Ok(())
@@ -162,7 +174,9 @@ impl Job for Courier {
         self.record(state).await?;
         self.claim(state).await?;
         let busy = state.sending.len();
-        state.gather(busy / 2, Instant::now() + GATHERING, self.watches.policy.sends_per_host).await;
+        state
+            .gather(busy / 2, Instant::now() + GATHERING, self.watches.policy.sends_per_host)
+            .await;
         self.record(state).await?;
         Ok(Progress::of(busy as u64))
     }
@@ -175,7 +189,12 @@ impl Job for Courier {
 }
 
 impl Watches {
-    async fn deliver(self: Arc<Self>, mut delivery: Delivery, lease: Lease, turns: Arc<Semaphore>) -> Sent {
+    async fn deliver(
+        self: Arc<Self>,
+        mut delivery: Delivery,
+        lease: Lease,
+        turns: Arc<Semaphore>,
+    ) -> Sent {
         let turn = timeout(PATIENCE, turns.acquire()).await;
         let (at, began) = (self.context.now(), Instant::now());
         // A claim that took the store long may have used up the lease.
@@ -191,7 +210,11 @@ impl Watches {
         };
         let Delivery { event, host, mut attempts, .. } = delivery;
         attempts.drain(..attempts.len().saturating_sub(ATTEMPTS_KEPT));
-        Sent { host, was_quick, result: DeliveryResult { event, token: lease.token, attempts, verdict } }
+        Sent {
+            host,
+            was_quick,
+            result: DeliveryResult { event, token: lease.token, attempts, verdict },
+        }
     }
 
     async fn send(&self, delivery: &Delivery, now: Timestamp) -> Result<u16, String> {
@@ -203,8 +226,10 @@ impl Watches {
     }
 
     fn sign(&self, delivery: &Delivery, now: Timestamp) -> Result<Request> {
-        let secret = String::from_utf8(self.context.vault.unseal(SECRET_PURPOSE, &delivery.secret)?);
-        let (secret, url) = (secret.map_err(Error::internal)?, delivery.url.parse().map_err(Error::internal)?);
+        let secret =
+            String::from_utf8(self.context.vault.unseal(SECRET_PURPOSE, &delivery.secret)?);
+        let (secret, url) =
+            (secret.map_err(Error::internal)?, delivery.url.parse().map_err(Error::internal)?);
         let now = SystemTime::UNIX_EPOCH + now.since(SystemTime::UNIX_EPOCH.into());
         Ok(Request::signed(url, EventType::Matches.as_str(), delivery.body.clone(), &secret, now))
     }
@@ -219,18 +244,30 @@ impl Watches {
         let failures = delivery.failures + 1;
         match retry_delay(failures, u32::from_le_bytes(self.context.random.bytes())) {
             Some(delay) => Verdict::RetryAt(self.context.now() + delay),
-            None => self.pause_notice(delivery, failures, attempt).map_or(Verdict::Abandoned, Verdict::Pause),
+            None => self
+                .pause_notice(delivery, failures, attempt)
+                .map_or(Verdict::Abandoned, Verdict::Pause),
         }
     }
 
-    fn pause_notice(&self, delivery: &Delivery, failures: u32, last: &Attempt) -> Option<Box<Event>> {
-        let mut notice = serde_json::from_str::<Event>(&delivery.body).ok()?.with_matches(Vec::new());
-        let answer = last.status.map(|status| format!("the answer was HTTP {status}")).or(last.error.clone())?;
+    fn pause_notice(
+        &self,
+        delivery: &Delivery,
+        failures: u32,
+        last: &Attempt,
+    ) -> Option<Box<Event>> {
+        let mut notice =
+            serde_json::from_str::<Event>(&delivery.body).ok()?.with_matches(Vec::new());
+        let answer = last
+            .status
+            .map(|status| format!("the answer was HTTP {status}"))
+            .or(last.error.clone())?;
         notice.reason = Some(format!(
             "{failures} attempts to deliver event {} failed; at the last, {answer}. Mend the receiver, then resume the watch.",
             notice.event_id
         ));
-        (notice.kind, notice.event_id, notice.generated_at) = (EventType::Paused, self.event_id(), self.context.now());
+        (notice.kind, notice.event_id, notice.generated_at) =
+            (EventType::Paused, self.event_id(), self.context.now());
         notice.withdrawn.clear();
         Some(notice.into())
     }

@@ -40,16 +40,29 @@ pub(super) struct Queued {
 }
 
 impl Watches {
-    pub(super) async fn events(&self, agent: Agent, EventsArguments { watch_id, paging }: EventsArguments) -> Result<EventPage> {
+    pub(super) async fn events(
+        &self,
+        agent: Agent,
+        EventsArguments { watch_id, paging }: EventsArguments,
+    ) -> Result<EventPage> {
         let (limit, before) = paging.read()?;
         self.owned(&agent.owner, watch_id).await?;
-        let events = self.store.watch_events(&agent.owner, watch_id, before.unwrap_or(Number::MAX), limit + 1);
+        let events = self.store.watch_events(
+            &agent.owner,
+            watch_id,
+            before.unwrap_or(Number::MAX),
+            limit + 1,
+        );
         let (events, next) = page_of(events.await?, limit);
         let has_more = next.is_some();
         Ok(EventPage::new(events, next, has_more))
     }
 
-    pub(super) async fn feed(&self, agent: Agent, FeedArguments { watch_id, paging }: FeedArguments) -> Result<EventPage> {
+    pub(super) async fn feed(
+        &self,
+        agent: Agent,
+        FeedArguments { watch_id, paging }: FeedArguments,
+    ) -> Result<EventPage> {
         let (limit, after) = paging.read()?;
         let after = after.unwrap_or(0);
         if let Some(id) = watch_id {
@@ -62,16 +75,28 @@ impl Watches {
         Ok(EventPage::new(events, next.or(Some(end)), has_more))
     }
 
-    pub(super) async fn redeliver(&self, agent: Agent, EventName { watch_id, event_id }: EventName) -> Result<Queued> {
+    pub(super) async fn redeliver(
+        &self,
+        agent: Agent,
+        EventName { watch_id, event_id }: EventName,
+    ) -> Result<Queued> {
         if self.owned(&agent.owner, watch_id).await?.notify.url.is_none() {
-            return Err(Error::invalid("watch_id", "this watch has no webhook; read its events instead"));
+            return Err(Error::invalid(
+                "watch_id",
+                "this watch has no webhook; read its events instead",
+            ));
         }
-        let exists = self.store.redeliver(&agent.owner, watch_id, event_id, self.context.now()).await?;
+        let exists =
+            self.store.redeliver(&agent.owner, watch_id, event_id, self.context.now()).await?;
         let missing = "event_id: this watch has no such event of matches. It may be older than events are kept.";
         exists.then_some(Queued { event_id }).ok_or_else(|| Error::not_found(missing))
     }
 
-    pub(super) async fn test(&self, agent: Agent, WatchName { watch_id }: WatchName) -> Result<Queued> {
+    pub(super) async fn test(
+        &self,
+        agent: Agent,
+        WatchName { watch_id }: WatchName,
+    ) -> Result<Queued> {
         let watch = self.running(&agent, watch_id).await?;
         let mut event = Event::new(EventType::Matches, self.event_id(), &watch, self.context.now());
         event.is_test = true;

@@ -11,7 +11,9 @@ use futures_util::future::try_join;
 use iwant_core::{Error, Result, Timestamp};
 use iwant_match::WatchIndex;
 use iwant_store::listings::{Change, ListingKey, Seq};
-use iwant_store::watches::{CheckKind, Followed, Following, Hit, IndexedWatch, Number, Shards, SoldOut};
+use iwant_store::watches::{
+    CheckKind, Followed, Following, Hit, IndexedWatch, Number, Shards, SoldOut,
+};
 use tokio::sync::Mutex;
 
 use super::check::Draft;
@@ -65,7 +67,9 @@ struct Index {
 impl Index {
     fn add(&mut self, mut page: Vec<IndexedWatch>, now: Timestamp) {
         let compiler = self.watches.compiler();
-        let compiled = parallel::map(&mut page, |watch| compiler.compile(&watch.want.demand(), watch.min_score, now));
+        let compiled = parallel::map(&mut page, |watch| {
+            compiler.compile(&watch.want.demand(), watch.min_score, now)
+        });
         for (watch, compiled) in page.iter().zip(compiled) {
             self.watches.insert((watch.number, watch.since), compiled);
             self.joined = watch.joined;
@@ -77,13 +81,22 @@ impl Index {
         change.listing = change.listing.take().and_then(|listing| listing.cleaned().ok());
         let matches = change.listing.iter().flat_map(|listing| self.watches.matches(listing, now));
         let unseen = matches.filter(|((_, since), _)| change.seq > *since);
-        unseen.map(|(&(watch, _), score)| Hit { watch, listing: key_of(change), seq: change.seq, score }).collect()
+        unseen
+            .map(|(&(watch, _), score)| Hit {
+                watch,
+                listing: key_of(change),
+                seq: change.seq,
+                score,
+            })
+            .collect()
     }
 
     /// Matches changes in order, and moves `followed` on as far as it got.
     fn follow(&self, mut changes: Vec<Change>, followed: &mut Followed, now: Timestamp) {
         for slice in changes.chunks_mut(CHANGES_PER_SLICE) {
-            followed.hits.extend(parallel::map(slice, |change| self.hits(change, now)).into_iter().flatten());
+            followed.hits.extend(
+                parallel::map(slice, |change| self.hits(change, now)).into_iter().flatten(),
+            );
             for change in slice {
                 followed.reached.position = change.seq;
                 if change.listing.as_ref().is_some_and(|listing| listing.in_stock == Some(false)) {
@@ -139,15 +152,22 @@ impl Follower {
         let subject = Some((shards, feed.store_id.clone()));
         if state.subject != subject {
             let sources = search.matcher().live_sources();
-            let mut sources: Vec<_> = sources.map(|it| format!("{}:{}", it.name(), policy.shares_by_default)).collect();
+            let mut sources: Vec<_> =
+                sources.map(|it| format!("{}:{}", it.name(), policy.shares_by_default)).collect();
             sources.sort_unstable();
             store.declare_supply(&feed.store_id, &sources.join(" ")).await?;
             *state = State { subject, ..State::default() };
         }
         state.index.take_if(|index| {
-            !search.matcher().is_current(&index.watches) || began.since(index.built_at) > INDEX_LIFETIME
+            !search.matcher().is_current(&index.watches)
+                || began.since(index.built_at) > INDEX_LIFETIME
         });
-        Ok(Cycle { began, head: feed.head, at: store.following(shards).await?, has_caught_up: false })
+        Ok(Cycle {
+            began,
+            head: feed.head,
+            at: store.following(shards).await?,
+            has_caught_up: false,
+        })
     }
 
     /// Loads watches until the index has them all, and from then on matches changes.
@@ -181,7 +201,11 @@ impl Follower {
     async fn load(&self, mut index: Index, shards: Shards, joined: Number) -> Result<Index> {
         let now = self.watches.context.now();
         let read = async |after| {
-            self.watches.store.joined_watches(shards, after, WATCHES_PER_PAGE, now).await.map_err(Error::from)
+            self.watches
+                .store
+                .joined_watches(shards, after, WATCHES_PER_PAGE, now)
+                .await
+                .map_err(Error::from)
         };
         let mut page = read(index.joined).await?;
         for pages_left in (0..WATCH_PAGES_PER_STEP).rev() {
@@ -201,9 +225,11 @@ impl Follower {
 
     /// This is what moves `last_checked_at` for all the watches that had nothing to look at.
     async fn note_caught_up(&self, state: &mut State, shards: Shards, cycle: Cycle) -> Result<()> {
-        let is_on_record = |(at, when)| at == cycle.at && (when..when + HEARTBEAT).contains(&cycle.began);
+        let is_on_record =
+            |(at, when)| at == cycle.at && (when..when + HEARTBEAT).contains(&cycle.began);
         if !state.caught_up.is_some_and(is_on_record) {
-            let followed = Followed { caught_up_at: Some(cycle.began), ..standing_at(shards, cycle.at) };
+            let followed =
+                Followed { caught_up_at: Some(cycle.began), ..standing_at(shards, cycle.at) };
             self.watches.store.record_followed(&followed, cycle.began).await?;
             state.caught_up = Some((cycle.at, cycle.began));
         }
@@ -211,7 +237,8 @@ impl Follower {
     }
 
     async fn check_due(&self, shards: Shards, by: Timestamp) -> Result<u64> {
-        let due = self.watches.store.due_watches(CheckKind::Changes, shards, CHECKS_PER_STEP, by).await?;
+        let due =
+            self.watches.store.due_watches(CheckKind::Changes, shards, CHECKS_PER_STEP, by).await?;
         let drafts = self.watches.review(due.into_iter().map(Draft::new).collect()).await?;
         self.watches.record(drafts).await
     }

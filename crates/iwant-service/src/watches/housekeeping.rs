@@ -23,7 +23,9 @@ impl Job for Housekeeper {
         let Watches { store, context, policy, .. } = &*self.0;
         let ended = store.ended_watches(BATCH, context.now()).await?;
         if !ended.is_empty() {
-            let notices = ended.iter().map(|watch| self.0.notice(EventType::Ended, watch, watch.status.as_str()));
+            let notices = ended
+                .iter()
+                .map(|watch| self.0.notice(EventType::Ended, watch, watch.status.as_str()));
             store.close_watches(&notices.collect::<Vec<_>>()).await?;
         }
         let purged = store.purge_events(context.now() - policy.event_retention).await?;

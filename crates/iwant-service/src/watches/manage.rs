@@ -42,25 +42,42 @@ pub(super) struct Resumed {
 }
 
 impl Watches {
-    pub(super) async fn list(&self, agent: Agent, ListArguments { status, mut paging }: ListArguments) -> Result<WatchPage> {
+    pub(super) async fn list(
+        &self,
+        agent: Agent,
+        ListArguments { status, mut paging }: ListArguments,
+    ) -> Result<WatchPage> {
         // The protocol's own clients know no pages, and an agent may have this many watches.
         paging.limit.get_or_insert(LARGEST_PAGE);
         let (limit, before) = paging.read()?;
         let (before, now) = (before.unwrap_or(Number::MAX), self.context.now());
-        let (watches, next) = page_of(self.store.watches(&agent.owner, status, before, limit + 1, now).await?, limit);
+        let (watches, next) =
+            page_of(self.store.watches(&agent.owner, status, before, limit + 1, now).await?, limit);
         Ok(WatchPage::new(watches, next))
     }
 
-    pub(super) async fn get(&self, agent: Agent, WatchName { watch_id }: WatchName) -> Result<OneWatch> {
+    pub(super) async fn get(
+        &self,
+        agent: Agent,
+        WatchName { watch_id }: WatchName,
+    ) -> Result<OneWatch> {
         Ok(OneWatch { watch: self.owned(&agent.owner, watch_id).await? })
     }
 
-    pub(super) async fn cancel(&self, agent: Agent, WatchName { watch_id }: WatchName) -> Result<Cancelled> {
+    pub(super) async fn cancel(
+        &self,
+        agent: Agent,
+        WatchName { watch_id }: WatchName,
+    ) -> Result<Cancelled> {
         let cancelled = self.store.cancel_watch(&agent.owner, watch_id, self.context.now()).await?;
         cancelled.then_some(Cancelled { cancelled, id: watch_id }).ok_or_else(no_such_watch)
     }
 
-    pub(super) async fn rotate(&self, agent: Agent, WatchName { watch_id }: WatchName) -> Result<Rotated> {
+    pub(super) async fn rotate(
+        &self,
+        agent: Agent,
+        WatchName { watch_id }: WatchName,
+    ) -> Result<Rotated> {
         let (webhook_secret, sealed) = self.new_secret();
         let exists = self.store.rotate_watch_secret(&agent.owner, watch_id, &sealed).await?;
         exists.then_some(Rotated { webhook_secret }).ok_or_else(no_such_watch)
@@ -80,7 +97,9 @@ impl Watches {
     }
 
     pub(super) async fn resume_all(&self, agent: Agent, _: NoArguments) -> Result<Resumed> {
-        Ok(Resumed { resumed: self.store.resume_watches(&agent.owner, None, self.context.now()).await? })
+        Ok(Resumed {
+            resumed: self.store.resume_watches(&agent.owner, None, self.context.now()).await?,
+        })
     }
 
     /// One of the agent's watches that has not ended.
@@ -88,7 +107,10 @@ impl Watches {
         let watch = self.owned(&agent.owner, id).await?;
         match watch.status {
             WatchStatus::Active | WatchStatus::Paused => Ok(watch),
-            ended => Err(Error::invalid("watch_id", format_args!("this watch is {ended}; create a new one"))),
+            ended => Err(Error::invalid(
+                "watch_id",
+                format_args!("this watch is {ended}; create a new one"),
+            )),
         }
     }
 }

@@ -17,7 +17,12 @@ pub(super) enum News {
 
 impl News {
     /// What is new about a listing, if it matches.
-    pub(super) fn of(listing: &Listing, history: Option<History>, known: Option<Announced>, start: Start) -> Option<Self> {
+    pub(super) fn of(
+        listing: &Listing,
+        history: Option<History>,
+        known: Option<Announced>,
+        start: Start,
+    ) -> Option<Self> {
         let Some(known) = known else {
             // A first check that could not remember all its matches may have passed over this one.
             let is_old = |it: History| it.added.max(it.cheaper).max(it.restocked) <= start.since;
@@ -34,7 +39,9 @@ impl News {
     pub(super) fn reason(self, listing: &Listing) -> Option<String> {
         match self {
             Self::New => None,
-            Self::Cheaper(before) => Some(format!("Price dropped from {}", listing.price_currency.format(before))),
+            Self::Cheaper(before) => {
+                Some(format!("Price dropped from {}", listing.price_currency.format(before)))
+            }
             Self::Restocked => Some("Back in stock".into()),
         }
     }
@@ -44,7 +51,12 @@ impl News {
 pub(super) fn remember(listing: &Listing, seq: Seq, known: Option<Announced>) -> Announced {
     let (price, currency) = (listing.price_cents, listing.price_currency);
     let comparable = known.filter(|known| known.currency == currency);
-    Announced { lowest: comparable.map_or(price, |known| known.lowest.min(price)), currency, seq, sold_out: false }
+    Announced {
+        lowest: comparable.map_or(price, |known| known.lowest.min(price)),
+        currency,
+        seq,
+        sold_out: false,
+    }
 }
 
 #[cfg(test)]
@@ -77,15 +89,18 @@ mod tests {
         let listing = saw(900, Currency::USD);
         let known = |sold_out| Some(Announced { sold_out, ..remember(&listing, 10, None) });
         let cases = [(None, true), (history(1, 0, 11), false), (history(1, 0, 10), false)];
-        let news = cases.map(|(history, sold_out)| News::of(&listing, history, known(sold_out), WHOLE));
+        let news =
+            cases.map(|(history, sold_out)| News::of(&listing, history, known(sold_out), WHOLE));
         assert_eq!(news, [Some(News::Restocked), Some(News::Restocked), None]);
     }
 
     #[test]
     fn supply_that_a_first_check_could_not_remember_needs_a_material_change() {
-        let is_news = |history, start| News::of(&saw(900, Currency::USD), history, None, start).is_some();
+        let is_news =
+            |history, start| News::of(&saw(900, Currency::USD), history, None, start).is_some();
         let overflowed = Start { overflowed: true, ..WHOLE };
-        let histories = [history(10, 9, 8), history(11, 0, 0), history(1, 11, 0), history(1, 0, 11)];
+        let histories =
+            [history(10, 9, 8), history(11, 0, 0), history(1, 11, 0), history(1, 0, 11)];
         assert_eq!(histories.map(|it| is_news(it, overflowed)), [false, true, true, true]);
         assert!(is_news(histories[0], WHOLE));
     }

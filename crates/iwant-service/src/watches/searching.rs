@@ -48,7 +48,10 @@ impl Searching {
 
     async fn check_due(&self, shards: Shards, overdue_by: Duration) -> Result<Progress> {
         let watches = &self.watches;
-        let due = watches.store.due_watches(self.kind, shards, BATCH, watches.context.now() - overdue_by).await?;
+        let due = watches
+            .store
+            .due_watches(self.kind, shards, BATCH, watches.context.now() - overdue_by)
+            .await?;
         if due.is_empty() {
             return Ok(Progress::Idle);
         }
@@ -75,7 +78,8 @@ impl Searching {
     /// Announces the best page of what exists, and remembers the rest. It is put off while the
     /// index lacks listings that were there before the watch.
     async fn first_check(&self, mut due: DueWatch, head: Seq) -> Result<Option<Draft>> {
-        let Walk { mut matches, position, is_cut, .. } = self.walk(&due.watch, Scope::Catalogue).await?;
+        let Walk { mut matches, position, is_cut, .. } =
+            self.walk(&due.watch, Scope::Catalogue).await?;
         if position.is_some_and(|position| position < due.start.since) {
             return Ok(None);
         }
@@ -99,12 +103,17 @@ impl Searching {
 
     async fn live_check(&self, due: DueWatch, head: Seq) -> Result<Option<Draft>> {
         let Walk { matches, has_sources, .. } = self.walk_live(&due.watch).await;
-        let keys: Vec<_> = matches.iter().map(|(it, _)| ListingKey::new(&it.source, &it.source_id)).collect();
+        let keys: Vec<_> =
+            matches.iter().map(|(it, _)| ListingKey::new(&it.source, &it.source_id)).collect();
         let known = self.watches.store.announced(due.number, &keys).await?;
-        let Some(mut draft) = self.watches.review(vec![Draft::new(due)]).await?.pop() else { return Ok(None) };
+        let Some(mut draft) = self.watches.review(vec![Draft::new(due)]).await?.pop() else {
+            return Ok(None);
+        };
         draft.is_live = has_sources;
         for ((shown, listing), known) in matches.into_iter().zip(known) {
-            if let Some(news) = News::of(&listing, None, known, draft.due.start).filter(|_| draft.room() > 0) {
+            if let Some(news) =
+                News::of(&listing, None, known, draft.due.start).filter(|_| draft.room() > 0)
+            {
                 draft.announce(shown, listing, news, head, known);
             }
         }
@@ -134,7 +143,8 @@ impl Searching {
             let page = found.response;
             walk.matches.extend(page.matches.into_iter().zip(found.listings));
             walk.position = found.position;
-            walk.is_cut = page.next_cursor.is_some() || (page.degraded && scope == Scope::Catalogue);
+            walk.is_cut =
+                page.next_cursor.is_some() || (page.degraded && scope == Scope::Catalogue);
             walk.has_sources = !page.sources_consulted.is_empty();
             options.cursor = page.next_cursor;
             if options.cursor.is_none() || walk.matches.len() >= MATCHES_PER_CHECK {
@@ -156,7 +166,9 @@ impl Job for Searching {
 
     async fn step(&self) -> Result<Progress> {
         match self.check_due(self.share.shards().await?, Duration::ZERO).await? {
-            Progress::Idle if self.kind == CheckKind::First => self.check_due(Shards::ALL, FIRST_CHECK_GRACE).await,
+            Progress::Idle if self.kind == CheckKind::First => {
+                self.check_due(Shards::ALL, FIRST_CHECK_GRACE).await
+            }
             progress => Ok(progress),
         }
     }

@@ -65,7 +65,9 @@ mod tests {
             let alive: Vec<_> = (0..count).map(|number: u32| number.to_string()).collect();
             let shares: Vec<_> = alive.iter().map(|worker| divide(&alive, worker).0).collect();
             assert_eq!(shares.iter().sum::<u32>(), Shards::ALL.0);
-            assert!(shares.iter().all(|share| share.count_ones().abs_diff(Shards::COUNT / count) <= 1));
+            assert!(
+                shares.iter().all(|share| share.count_ones().abs_diff(Shards::COUNT / count) <= 1)
+            );
         }
     }
 }

@@ -144,7 +144,10 @@ impl DeliveryStore for SqlStore {
     }
 
     async fn purge_events(&self, before: Timestamp) -> Result<u64> {
-        let any = query("SELECT 1 FROM iwant_events WHERE created_at < $1 ORDER BY created_at LIMIT 1", (before,));
+        let any = query(
+            "SELECT 1 FROM iwant_events WHERE created_at < $1 ORDER BY created_at LIMIT 1",
+            (before,),
+        );
         if any.optional::<(i64,)>(&self.db).await?.is_none() {
             return Ok(0);
         }

@@ -14,8 +14,11 @@ const WANTS: usize = 150;
 /// Some of a listing's words, at times with a typo, under random limits.
 fn random_want(rng: &mut Rng, listing: &Value) -> Value {
     let title = text(&listing["title"]);
-    let mut words: Vec<_> = title.split(' ').filter(|_| rng.u8(..3) > 0).map(String::from).collect();
-    if let Some(word) = words.iter_mut().find(|word| word.is_ascii() && word.len() > 6 && rng.u8(..5) == 0) {
+    let mut words: Vec<_> =
+        title.split(' ').filter(|_| rng.u8(..3) > 0).map(String::from).collect();
+    if let Some(word) =
+        words.iter_mut().find(|word| word.is_ascii() && word.len() > 6 && rng.u8(..5) == 0)
+    {
         word.remove(3);
     }
     let price = listing["price_cents"].as_u64().unwrap();
@@ -37,7 +40,10 @@ fn random_want(rng: &mut Rng, listing: &Value) -> Value {
 async fn search_all(site: &TestApp, want: &Value) -> Vec<Value> {
     let (mut matches, mut cursor) = (Vec::new(), Value::Null);
     loop {
-        let mut page = site.post("/v1/search", with(want.clone(), json!({"limit": 50, "cursor": cursor}))).await.ok();
+        let mut page = site
+            .post("/v1/search", with(want.clone(), json!({"limit": 50, "cursor": cursor})))
+            .await
+            .ok();
         matches.extend_from_slice(items(&page["matches"]));
         cursor = page["next_cursor"].take();
         if cursor.is_null() {
@@ -49,12 +55,15 @@ async fn search_all(site: &TestApp, want: &Value) -> Vec<Value> {
 #[tokio::test]
 async fn a_watch_announces_what_a_search_finds_with_the_same_scores() {
     let (site, _) = with_receivers("max_watches_per_agent = 1000").await;
-    let listings: Vec<Value> = CATALOGUE.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let listings: Vec<Value> =
+        CATALOGUE.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let (mut rng, mut watches) = (Rng::with_seed(16), Vec::new());
     for _ in 0..WANTS {
         let listing = rng.choice(&listings).unwrap();
-        let (want, min_score) = (random_want(&mut rng, listing), rng.choice([0.0, 0.5, 0.65, 0.8]).unwrap());
-        let watch = Watched::create(&site, with(want.clone(), json!({"min_score": min_score}))).await;
+        let (want, min_score) =
+            (random_want(&mut rng, listing), rng.choice([0.0, 0.5, 0.65, 0.8]).unwrap());
+        let watch =
+            Watched::create(&site, with(want.clone(), json!({"min_score": min_score}))).await;
         watches.push((watch, want, min_score));
     }
     // The first checks find nothing, so every match comes through the index of watches.
@@ -62,7 +71,9 @@ async fn a_watch_announces_what_a_search_finds_with_the_same_scores() {
     site.import("shop", listings).await;
     pass(&site, HOUR).await;
 
-    let by_id = |matches: Vec<Value>| -> BTreeMap<_, _> { matches.into_iter().map(|it| (text(&it["id"]), it)).collect() };
+    let by_id = |matches: Vec<Value>| -> BTreeMap<_, _> {
+        matches.into_iter().map(|it| (text(&it["id"]), it)).collect()
+    };
     let mut compared = 0;
     for (mut watch, want, min_score) in watches {
         let mut found = search_all(&site, &want).await;

@@ -25,13 +25,17 @@ async fn both_forms_make_the_same_watch(site: TestApp) {
     assert_eq!(with(full["watch"]["want"].clone(), json!({"id": want["id"]})), *want);
     for created in [&flat, &full] {
         let watch = &created["watch"];
-        assert_eq!((&watch["notify"], &watch["active"], &watch["last_checked_at"]), (&notify, &json!(true), &Value::Null));
+        assert_eq!(
+            (&watch["notify"], &watch["active"], &watch["last_checked_at"]),
+            (&notify, &json!(true), &Value::Null)
+        );
         assert!(text(&created["webhook_secret"]).starts_with("whsec_"));
         assert_eq!(created["x_iwant_notes"], Value::Null);
     }
 
     let first = site.get("/v1/watches?limit=1").await.ok();
-    let second = site.get(&format!("/v1/watches?limit=1&cursor={}", text(&first["next_cursor"]))).await.ok();
+    let second =
+        site.get(&format!("/v1/watches?limit=1&cursor={}", text(&first["next_cursor"]))).await.ok();
     assert_eq!(first["watches"], json!([full["watch"]]));
     assert_eq!(second, json!({"watches": [flat["watch"]], "count": 1, "next_cursor": null}));
 }
@@ -41,11 +45,23 @@ async fn wrong_arguments_are_named(site: TestApp) {
     for (arguments, start) in [
         (json!({}), "title: is required"),
         (json!({"want": {"title": "upright piano", "price_cents": 1.5}}), "want.price_cents: 1.5"),
-        (piano(json!({"constraints": {"rules": {"max_price": 1}}})), "constraints.rules.max_price:"),
-        (piano(json!({"webhook_url": "http://hooks.example/"})), "webhook_url: must be a full https URL"),
-        (piano(json!({"notify": {"url": "https://127.0.0.1/"}})), "notify.url: the host is a private"),
+        (
+            piano(json!({"constraints": {"rules": {"max_price": 1}}})),
+            "constraints.rules.max_price:",
+        ),
+        (
+            piano(json!({"webhook_url": "http://hooks.example/"})),
+            "webhook_url: must be a full https URL",
+        ),
+        (
+            piano(json!({"notify": {"url": "https://127.0.0.1/"}})),
+            "notify.url: the host is a private",
+        ),
         (piano(json!({"notify": {"transport": "email"}})), "notify.transport:"),
-        (piano(json!({"notify": {"check_interval_seconds": 299}})), "notify.check_interval_seconds: must"),
+        (
+            piano(json!({"notify": {"check_interval_seconds": 299}})),
+            "notify.check_interval_seconds: must",
+        ),
         (piano(json!({"check_interval_minutes": 4})), "check_interval_minutes: must"),
         (piano(json!({"min_score": 80})), "min_score: must"),
         (piano(json!({"expires_at": "2020-01-01"})), "expires_at: must"),
@@ -54,12 +70,14 @@ async fn wrong_arguments_are_named(site: TestApp) {
         assert!(reply.error(422, "invalid_params").starts_with(start), "{}", reply.text);
     }
     site.get("/v1/events?cursor=nonsense").await.error(422, "invalid_params");
-    let misspelt = site.post("/v1/watches", piano(json!({"webhook": "https://hooks.example/"}))).await.ok();
+    let misspelt =
+        site.post("/v1/watches", piano(json!({"webhook": "https://hooks.example/"}))).await.ok();
     assert!(misspelt["x_iwant_notes"].to_string().contains("unknown here: webhook"), "{misspelt}");
 }
 
 async fn a_token_replays_without_the_secret(site: TestApp) {
-    let first = site.post("/v1/watches", json!({"title": "upright piano", "client_token": "t"})).await.ok();
+    let first =
+        site.post("/v1/watches", json!({"title": "upright piano", "client_token": "t"})).await.ok();
     let again = site.send("POST", "/v1/watches", &[("Idempotency-Key", "t")], "{}").await.ok();
     assert_eq!((&again["watch"], &again["webhook_secret"]), (&first["watch"], &Value::Null));
     assert!(again["x_iwant_notes"].to_string().contains("rotate_watch_secret"));
@@ -71,9 +89,22 @@ async fn each_user_has_their_own_watches_and_limit(site: TestApp) {
         site.send(method, path, &[("X-IWant-User", user)], r#"{"title": "upright piano"}"#).await
     };
     let id = text(&send("ann", "POST", "/v1/watches").await.ok()["watch"]["id"]);
-    assert!(send("ann", "POST", "/v1/watches").await.error(422, "invalid_params").contains("limit of 1"));
+    assert!(
+        send("ann", "POST", "/v1/watches")
+            .await
+            .error(422, "invalid_params")
+            .contains("limit of 1")
+    );
     send("bob", "POST", "/v1/watches").await.ok();
-    let routes = [("GET", ""), ("DELETE", ""), ("GET", "/events"), ("POST", "/pause"), ("POST", "/resume"), ("POST", "/test"), ("POST", "/rotate-secret")];
+    let routes = [
+        ("GET", ""),
+        ("DELETE", ""),
+        ("GET", "/events"),
+        ("POST", "/pause"),
+        ("POST", "/resume"),
+        ("POST", "/test"),
+        ("POST", "/rotate-secret"),
+    ];
     for (method, rest) in routes {
         send("bob", method, &format!("/v1/watches/{id}{rest}")).await.error(404, "x_not_found");
     }
@@ -94,7 +125,8 @@ async fn each_user_has_their_own_watches_and_limit(site: TestApp) {
 async fn a_watch_ends_with_its_want(site: TestApp) {
     site.import("shop", [drill(1, 9000)]).await;
     let mut expiring = Watched::drills(&site, json!({"expires_at": "2030-01-01T00:30:00Z"})).await;
-    let (mut bought, deleted) = (Watched::drills(&site, json!({})).await, Watched::drills(&site, json!({})).await);
+    let (mut bought, deleted) =
+        (Watched::drills(&site, json!({})).await, Watched::drills(&site, json!({})).await);
     let match_id = bought.matches(&site).await[0]["id"].clone();
     let purchase = json!({"want_id": bought.want_id, "match_id": match_id, "event": "purchased", "value_cents": 9000});
     site.post("/v1/outcomes", purchase).await.ok();
@@ -105,11 +137,20 @@ async fn a_watch_ends_with_its_want(site: TestApp) {
 
     for (watched, ending) in [(&mut expiring, "expired"), (&mut bought, "fulfilled")] {
         let events = watched.events(&site).await;
-        let told: Vec<_> = events.iter().map(|it| (text(&it["type"]), text(&it["x_iwant_reason"]))).collect();
+        let told: Vec<_> =
+            events.iter().map(|it| (text(&it["type"]), text(&it["x_iwant_reason"]))).collect();
         assert_eq!(told, [("x_iwant.watch_ended".to_owned(), ending.to_owned())]);
-        assert!(site.post(&watched.path("/resume"), json!({})).await.error(422, "invalid_params").contains(ending));
+        assert!(
+            site.post(&watched.path("/resume"), json!({}))
+                .await
+                .error(422, "invalid_params")
+                .contains(ending)
+        );
     }
     let listed = site.get("/v1/watches").await.ok();
-    let statuses: Vec<_> = items(&listed["watches"]).iter().map(|it| json!([it["active"], it["x_iwant_status"]])).collect();
+    let statuses: Vec<_> = items(&listed["watches"])
+        .iter()
+        .map(|it| json!([it["active"], it["x_iwant_status"]]))
+        .collect();
     assert_eq!(statuses, [json!([false, "fulfilled"]), json!([false, "expired"])]);
 }

@@ -32,7 +32,8 @@ async fn only_news_is_announced(site: TestApp) {
         site.import("shop", [listing.clone()]).await;
         pass(&site, 5 * MINUTE).await;
         let matches = watch.matches(&site).await;
-        let reasons: Vec<_> = matches.iter().map(|found| found["reasons"][0].as_str().unwrap()).collect();
+        let reasons: Vec<_> =
+            matches.iter().map(|found| found["reasons"][0].as_str().unwrap()).collect();
         assert_eq!(reasons, Vec::from_iter(reason), "after {listing}");
     }
 
@@ -46,7 +47,11 @@ async fn only_news_is_announced(site: TestApp) {
 async fn a_check_sees_listings_as_they_are_by_then(site: TestApp) {
     let mut watch = Watched::drills(&site, json!({})).await;
     site.import("shop", (1..=4).map(|id| drill(id, 9000))).await;
-    site.import("shop", [drill(1, 10_001), with(drill(2, 9000), json!({"in_stock": false})), drill(4, 9500)]).await;
+    site.import(
+        "shop",
+        [drill(1, 10_001), with(drill(2, 9000), json!({"in_stock": false})), drill(4, 9500)],
+    )
+    .await;
     site.app.store().delete_listings("shop", &["3".into()], site.clock.now()).await.unwrap();
     pass(&site, 5 * MINUTE).await;
     let matches = watch.matches(&site).await;
@@ -54,7 +59,8 @@ async fn a_check_sees_listings_as_they_are_by_then(site: TestApp) {
 
     // No worker sees it while it is out of stock.
     for in_stock in [false, true] {
-        let listing = serde_json::from_value(with(drill(4, 9500), json!({"in_stock": in_stock}))).unwrap();
+        let listing =
+            serde_json::from_value(with(drill(4, 9500), json!({"in_stock": in_stock}))).unwrap();
         site.app.store().upsert_listings("shop", &[listing], site.clock.now()).await.unwrap();
     }
     assert_eq!(watch.next_check(&site).await, ["4"]);
@@ -67,7 +73,8 @@ async fn existing_supply_is_cut_at_fifty_and_a_check_at_five_hundred(site: TestA
     assert_eq!(watch.next_check(&site).await.len(), 50);
 
     // The first check remembers 0100, and did not get as far as 0510.
-    site.import("shop", ["0100", "0510"].map(|id| with(drill(id, 9000), json!({"ships": true})))).await;
+    site.import("shop", ["0100", "0510"].map(|id| with(drill(id, 9000), json!({"ships": true}))))
+        .await;
     assert_eq!(watch.next_check(&site).await, NOTHING);
     site.import("shop", ["0100", "0510"].map(|id| drill(id, 8000))).await;
     assert_eq!(watch.next_check(&site).await, ["0100", "0510"]);
@@ -75,8 +82,14 @@ async fn existing_supply_is_cut_at_fifty_and_a_check_at_five_hundred(site: TestA
     site.import("shop", drills(1000..1530)).await;
     pass(&site, 5 * MINUTE).await;
     let events = watch.events(&site).await;
-    assert_eq!(events.iter().map(|event| items(&event["matches"]).len()).collect::<Vec<_>>(), [50; 10]);
-    let sent = events.iter().flat_map(|event| items(&event["matches"])).map(|it| super::text(&it["source_id"]));
+    assert_eq!(
+        events.iter().map(|event| items(&event["matches"]).len()).collect::<Vec<_>>(),
+        [50; 10]
+    );
+    let sent = events
+        .iter()
+        .flat_map(|event| items(&event["matches"]))
+        .map(|it| super::text(&it["source_id"]));
     let rest = watch.next_check(&site).await;
     assert_eq!((rest.len(), sent.chain(rest).collect::<BTreeSet<_>>().len()), (30, 530));
     assert_eq!(watch.next_check(&site).await, NOTHING);

@@ -33,7 +33,11 @@ struct Receivers {
 
 impl Receivers {
     fn new() -> Arc<Self> {
-        Arc::new(Self { statuses: Mutex::default(), requests: Mutex::default(), slow: Semaphore::new(0) })
+        Arc::new(Self {
+            statuses: Mutex::default(),
+            requests: Mutex::default(),
+            slow: Semaphore::new(0),
+        })
     }
 
     fn answer(&self, host: &str, status: u16) {
@@ -65,7 +69,9 @@ impl Transport for Receivers {
 
 async fn with_receivers(toml: &str) -> (TestApp, Arc<Receivers>) {
     let (receivers, toml) = (Receivers::new(), format!("rate_limit_per_minute = 0\n{toml}"));
-    let site = TestApp::with(Database::sqlite(), &toml, |it| it.webhook_transport(receivers.clone())).await;
+    let site =
+        TestApp::with(Database::sqlite(), &toml, |it| it.webhook_transport(receivers.clone()))
+            .await;
     (site, receivers)
 }
 
@@ -97,7 +103,8 @@ struct Watched {
 impl Watched {
     /// A watch for drills of up to $100 that is checked every five minutes, after its first check.
     async fn drills(site: &TestApp, more: Value) -> Self {
-        let usual = json!({"title": "cordless drill", "price_cents": 10_000, "check_interval_minutes": 5});
+        let usual =
+            json!({"title": "cordless drill", "price_cents": 10_000, "check_interval_minutes": 5});
         let watched = Self::create(site, with(usual, more)).await;
         site.app.run_once().await.unwrap();
         watched

@@ -48,10 +48,15 @@ impl ModelWatch {
         let (want, mut news) = (watch.want.demand(), Vec::new());
         for (id, Item { listing, restocks }) in catalogue {
             let price = listing.price_cents;
-            let matches = listing.title == want.title && Some(price) <= want.price_cents && listing.in_stock != Some(false);
+            let matches = listing.title == want.title
+                && Some(price) <= want.price_cents
+                && listing.in_stock != Some(false);
             let before = self.announced.get(id).copied();
             if matches && before.is_none_or(|(lowest, seen)| price < lowest || *restocks > seen) {
-                self.announced.insert(id.clone(), (before.map_or(price, |(lowest, _)| lowest.min(price)), *restocks));
+                self.announced.insert(
+                    id.clone(),
+                    (before.map_or(price, |(lowest, _)| lowest.min(price)), *restocks),
+                );
                 news.push((id.clone(), price));
             }
         }
@@ -81,7 +86,9 @@ impl Simulation {
     }
 
     async fn watches(&self) -> Vec<Watch> {
-        serde_json::from_value::<WatchPage>(self.site.get("/v1/watches").await.ok()).unwrap().watches
+        serde_json::from_value::<WatchPage>(self.site.get("/v1/watches").await.ok())
+            .unwrap()
+            .watches
     }
 
     async fn change_catalogue(&mut self) {
@@ -124,7 +131,8 @@ impl Simulation {
         self.receivers.answer(HOSTS[1], if rng.bool() { 500 } else { 200 });
         self.receivers.answer(HOSTS[2], if step % 20 < 12 { 503 } else { 200 });
 
-        let running = self.watches().await.into_iter().filter(|it| it.status != WatchStatus::Expired);
+        let running =
+            self.watches().await.into_iter().filter(|it| it.status != WatchStatus::Expired);
         let id = self.rng.choice(running.collect::<Vec<_>>()).unwrap().id;
         let (method, path) = match self.rng.u8(..10) {
             0 => ("DELETE", format!("/v1/watches/{id}")),
@@ -142,7 +150,11 @@ impl Simulation {
             let mut run = pin!(self.site.app.run_once());
             let dying = poll_fn(|context| {
                 polls -= 1;
-                if polls == 0 { Poll::Ready(true) } else { run.as_mut().poll(context).map(|_| false) }
+                if polls == 0 {
+                    Poll::Ready(true)
+                } else {
+                    run.as_mut().poll(context).map(|_| false)
+                }
             });
             dying.await
         };
@@ -150,7 +162,9 @@ impl Simulation {
             self.count("deaths");
             let TestApp { clock, database, .. } = &self.site;
             let settings = database.settings(&format!("rate_limit_per_minute = 0\n{SETTINGS}"));
-            let builder = App::builder(settings).clock(clock.clone()).webhook_transport(self.receivers.clone());
+            let builder = App::builder(settings)
+                .clock(clock.clone())
+                .webhook_transport(self.receivers.clone());
             drop(self.site.app);
             self.site.app = builder.build().await.unwrap();
         }
@@ -159,7 +173,8 @@ impl Simulation {
 
     /// What each watch has announced since the last call.
     async fn read_feed(&mut self) -> BTreeMap<WatchId, Vec<(String, Amount)>> {
-        let page = self.site.get(&format!("/v1/events?limit=100&cursor={}", self.cursor)).await.ok();
+        let page =
+            self.site.get(&format!("/v1/events?limit=100&cursor={}", self.cursor)).await.ok();
         let page: EventPage = serde_json::from_value(page).unwrap();
         assert!(!page.has_more);
         self.cursor = page.next_cursor.unwrap();
@@ -171,13 +186,19 @@ impl Simulation {
                 EventType::Ended if reason == "expired" => self.count("expiries"),
                 _ => {
                     self.interrupted.insert(watch);
-                    self.count(if reason.contains("HTTP") { "automatic pauses" } else { "interruptions" });
+                    self.count(if reason.contains("HTTP") {
+                        "automatic pauses"
+                    } else {
+                        "interruptions"
+                    });
                 }
             }
             for found in event.matches {
                 match found.reasons.first().map(String::as_str) {
                     Some("Back in stock") => self.count("restocks"),
-                    Some(reason) if reason.starts_with("Price dropped") => self.count("price drops"),
+                    Some(reason) if reason.starts_with("Price dropped") => {
+                        self.count("price drops")
+                    }
                     _ => self.count("new matches"),
                 }
                 announced.entry(watch).or_default().push((found.source_id, found.price_cents));
@@ -192,11 +213,17 @@ impl Simulation {
         for watch in self.watches().await {
             let model = self.model.entry(watch.id).or_default();
             let (interval, mut expected) = (watch.notify.interval(), Vec::new());
-            if let Some(checked_at) = watch.last_checked_at.filter(|&at| Some(at) > model.last_checked_at) {
+            if let Some(checked_at) =
+                watch.last_checked_at.filter(|&at| Some(at) > model.last_checked_at)
+            {
                 let before = model.last_checked_at.replace(checked_at);
-                assert!(before.is_none_or(|before| checked_at.since(before) >= interval), "too soon: {watch:?}");
+                assert!(
+                    before.is_none_or(|before| checked_at.since(before) >= interval),
+                    "too soon: {watch:?}"
+                );
                 if watch.status != WatchStatus::Expired {
-                    expected = model.check(&watch, if checked_at == now { &self.catalogue } else { earlier });
+                    expected = model
+                        .check(&watch, if checked_at == now { &self.catalogue } else { earlier });
                 }
             }
             let is_on_time = watch.last_checked_at.is_some_and(|at| now < at + interval);
@@ -213,8 +240,12 @@ impl Simulation {
         let mut db = SqliteConnection::connect(&url).await.unwrap();
         let tables = sqlx::query_scalar("SELECT name FROM sqlite_schema WHERE type = 'table'");
         let tables: Vec<String> = tables.fetch_all(&mut db).await.unwrap();
-        let counts: Vec<_> = tables.iter().map(|table| format!("(SELECT COUNT(*) FROM {table})")).collect();
-        sqlx::query_scalar(AssertSqlSafe(format!("SELECT {}", counts.join(" + ")))).fetch_one(&mut db).await.unwrap()
+        let counts: Vec<_> =
+            tables.iter().map(|table| format!("(SELECT COUNT(*) FROM {table})")).collect();
+        sqlx::query_scalar(AssertSqlSafe(format!("SELECT {}", counts.join(" + "))))
+            .fetch_one(&mut db)
+            .await
+            .unwrap()
     }
 
     /// With the receivers mended, every event arrives, and always with one body.
@@ -223,10 +254,13 @@ impl Simulation {
         self.site.post("/v1/watches/resume", json!({})).await.ok();
         pass(&self.site, 8 * HOUR).await;
         self.read_feed().await;
-        let running: BTreeSet<_> = self.watches().await.iter().filter(|it| it.active).map(|it| it.id).collect();
-        let (mut bodies, mut taken, mut failures) = (BTreeMap::new(), BTreeSet::new(), BTreeMap::<_, u32>::new());
+        let running: BTreeSet<_> =
+            self.watches().await.iter().filter(|it| it.active).map(|it| it.id).collect();
+        let (mut bodies, mut taken, mut failures) =
+            (BTreeMap::new(), BTreeSet::new(), BTreeMap::<_, u32>::new());
         for (request, status) in self.receivers.requests.lock().unwrap().iter() {
-            let id = serde_json::from_str::<iwant_core::watch::Event>(&request.body).unwrap().event_id;
+            let id =
+                serde_json::from_str::<iwant_core::watch::Event>(&request.body).unwrap().event_id;
             assert_eq!(bodies.entry(id).or_insert(request.body.clone()), &request.body);
             taken.extend((*status == 200).then_some(id));
             *failures.entry(id).or_default() += u32::from(*status != 200);
@@ -234,7 +268,10 @@ impl Simulation {
         assert!(bodies.keys().all(|id| self.events.contains_key(id)));
         for (id, watch) in &self.events {
             let was_given_up = self.interrupted.contains(watch) || failures.get(id) >= Some(&6);
-            assert!(taken.contains(id) || (was_given_up && !running.contains(watch)), "{id} was lost");
+            assert!(
+                taken.contains(id) || (was_given_up && !running.contains(watch)),
+                "{id} was lost"
+            );
         }
         self.tally
     }
@@ -258,7 +295,10 @@ async fn thirty_days_agree_with_a_naive_model() {
     let (start, mut rows) = (simulation.site.clock.now(), Vec::new());
     for step in 0..DAYS * STEPS_A_DAY {
         // The odd milliseconds keep steps off the schedules of watches.
-        let at = start + 24 / STEPS_A_DAY * HOUR * step + simulation.rng.u32(..350) * MINUTE + Duration::from_millis(step.into());
+        let at = start
+            + 24 / STEPS_A_DAY * HOUR * step
+            + simulation.rng.u32(..350) * MINUTE
+            + Duration::from_millis(step.into());
         simulation.site.clock.advance(at.since(simulation.site.clock.now()));
         let earlier = simulation.catalogue.clone();
         simulation.change_catalogue().await;
@@ -274,5 +314,8 @@ async fn thirty_days_agree_with_a_naive_model() {
     let thirds: Vec<i64> = rows.chunks(rows.len() / 3).map(|third| third.iter().sum()).collect();
     assert!(thirds[2] < thirds[1] * 11 / 10, "rows keep growing: {rows:?}");
     let tally = simulation.settle_deliveries().await;
-    assert!(tally.len() == 7 && tally.values().all(|&count| count >= 5), "too little happened: {tally:?}");
+    assert!(
+        tally.len() == 7 && tally.values().all(|&count| count >= 5),
+        "too little happened: {tally:?}"
+    );
 }

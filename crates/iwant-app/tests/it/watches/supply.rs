@@ -27,7 +27,8 @@ impl Shelf {
 
     fn present(&self) -> Vec<Listing> {
         let log = self.log.lock().unwrap();
-        let latest: std::collections::BTreeMap<_, _> = log.iter().map(|it| (&it.source_id, it)).collect();
+        let latest: std::collections::BTreeMap<_, _> =
+            log.iter().map(|it| (&it.source_id, it)).collect();
         latest.into_values().cloned().collect()
     }
 }
@@ -62,15 +63,30 @@ impl ListingLookup for Shelf {
 #[async_trait]
 impl ChangeFeed for Shelf {
     async fn position(&self) -> iwant_store::Result<FeedPosition> {
-        Ok(FeedPosition { store_id: "shelf".into(), head: self.log.lock().unwrap().len() as Seq, purged_through: 0 })
+        Ok(FeedPosition {
+            store_id: "shelf".into(),
+            head: self.log.lock().unwrap().len() as Seq,
+            purged_through: 0,
+        })
     }
 
     async fn changes(&self, after: Seq, limit: usize) -> iwant_store::Result<Vec<Change>> {
         let change = |(seq, listing): (Seq, &Listing)| {
             let (source, source_id) = ("shelf".into(), listing.source_id.clone());
-            Change { seq, source, source_id, listing: Some(listing.clone()), changed_at: Timestamp::MIN }
+            Change {
+                seq,
+                source,
+                source_id,
+                listing: Some(listing.clone()),
+                changed_at: Timestamp::MIN,
+            }
         };
-        Ok((1..).zip(self.log.lock().unwrap().iter()).skip(after as usize).take(limit).map(change).collect())
+        Ok((1..)
+            .zip(self.log.lock().unwrap().iter())
+            .skip(after as usize)
+            .take(limit)
+            .map(change)
+            .collect())
     }
 }
 
@@ -78,7 +94,8 @@ impl ChangeFeed for Shelf {
 async fn an_embedders_catalogue_is_searched_once_and_then_followed() {
     let shelf = Shelf::default();
     shelf.put(drill(1, 9000));
-    let site = TestApp::with(Database::sqlite(), "", |it| it.catalogue(Arc::new(shelf.clone()))).await;
+    let site =
+        TestApp::with(Database::sqlite(), "", |it| it.catalogue(Arc::new(shelf.clone()))).await;
     let mut watch = Watched::drills(&site, json!({})).await;
     assert_eq!(watch.next_check(&site).await, ["1"]);
 

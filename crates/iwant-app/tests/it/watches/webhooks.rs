@@ -23,12 +23,17 @@ async fn retries_end_in_a_pause_and_resuming_sends_what_was_missed() {
     let mut watch = Watched::drills(&site, json!({"webhook_url": "https://hooks.example/"})).await;
     let first = receivers.take().remove(0);
     assert!(is_signed(&site, &first, &watch.secret));
-    let secret = text(&site.post(&watch.path("/rotate-secret"), json!({})).await.ok()["webhook_secret"]);
+    let secret =
+        text(&site.post(&watch.path("/rotate-secret"), json!({})).await.ok()["webhook_secret"]);
 
     for seconds in [30, 300, 1800, 7200, 21_600] {
         let event = site.get(&watch.path("/events")).await.ok()["events"][0].take();
-        let wait = text(&event["next_attempt_at"]).parse::<Timestamp>().unwrap().since(site.clock.now());
-        assert!((0.79..1.21).contains(&wait.div_duration_f64(Duration::from_secs(seconds))), "{wait:?}");
+        let wait =
+            text(&event["next_attempt_at"]).parse::<Timestamp>().unwrap().since(site.clock.now());
+        assert!(
+            (0.79..1.21).contains(&wait.div_duration_f64(Duration::from_secs(seconds))),
+            "{wait:?}"
+        );
         pass(&site, wait - Duration::from_millis(1)).await;
         assert_eq!(receivers.take(), []);
         pass(&site, Duration::from_millis(1)).await;
@@ -65,12 +70,17 @@ async fn a_developer_can_ask_for_a_test_event_and_a_redelivery() {
     pass(&site, HOUR).await;
     let [test] = receivers.take().try_into().unwrap();
     let body: Value = serde_json::from_str(&test.body).unwrap();
-    assert_eq!(json!([body["event_id"], body["x_iwant_test"], body["matches"]]), json!([id, true, []]));
+    assert_eq!(
+        json!([body["event_id"], body["x_iwant_test"], body["matches"]]),
+        json!([id, true, []])
+    );
 
     site.post(&watch.path(&format!("/events/{id}/redeliver")), json!({})).await.ok();
     site.app.run_once().await.unwrap();
     assert_eq!(receivers.take()[0].body, test.body);
-    site.post(&watch.path(&format!("/events/{}/redeliver", watch.id)), json!({})).await.error(404, "x_not_found");
+    site.post(&watch.path(&format!("/events/{}/redeliver", watch.id)), json!({}))
+        .await
+        .error(404, "x_not_found");
 }
 
 #[tokio::test]
@@ -79,11 +89,21 @@ async fn a_hanging_host_is_capped_and_delays_no_other() {
     site.import("shop", [drill(1, 9000)]).await;
     for host in ["slow.example", "quick.example"] {
         for _ in 0..10 {
-            Watched::create(&site, json!({"title": "cordless drill", "webhook_url": format!("https://{host}/")})).await;
+            Watched::create(
+                &site,
+                json!({"title": "cordless drill", "webhook_url": format!("https://{host}/")}),
+            )
+            .await;
         }
     }
     let sent_to = |host| {
-        receivers.requests.lock().unwrap().iter().filter(|(it, _)| it.url.host_str() == Some(host)).count()
+        receivers
+            .requests
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|(it, _)| it.url.host_str() == Some(host))
+            .count()
     };
     let release = async {
         while sent_to("quick.example") < 10 {
@@ -93,7 +113,8 @@ async fn a_hanging_host_is_capped_and_delays_no_other() {
         receivers.slow.add_permits(10);
         in_flight
     };
-    let both = tokio::time::timeout(super::MINUTE, async { tokio::join!(site.app.run_once(), release) });
+    let both =
+        tokio::time::timeout(super::MINUTE, async { tokio::join!(site.app.run_once(), release) });
     let (run, in_flight) = both.await.unwrap();
     run.unwrap();
     assert_eq!((in_flight, sent_to("slow.example")), (3, 10));
