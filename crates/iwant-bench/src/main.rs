@@ -8,6 +8,7 @@ mod input;
 mod installation;
 mod load;
 mod search;
+mod watches;
 
 use anyhow::Result;
 use clap::Parser;
@@ -23,12 +24,18 @@ enum Command {
     Import(search::Catalogue),
     /// Import, and then requests a second, latency and memory over HTTP
     Search(search::Arguments),
+    /// A whole check cycle as a cold `iwant-worker --once`, and one in which nothing changed
+    Watches(watches::cycle::Arguments),
+    /// Signed and recorded deliveries a second, to an https receiver on loopback
+    Deliveries(watches::deliveries::Arguments),
 }
 
 #[tokio::main]
 async fn main() -> Result<()> {
     match Command::parse() {
         Command::Import(catalogue) => search::import(&catalogue).await.map(drop),
+        Command::Watches(arguments) => watches::cycle::run(&arguments).await,
+        Command::Deliveries(arguments) => watches::deliveries::run(&arguments).await,
         Command::Search(arguments) => search::run(&arguments).await,
     }
 }
