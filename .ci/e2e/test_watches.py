@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 import stripe
+
 from installation import wait_for
 
 

@@ -37,6 +37,8 @@ pub async fn tour(app: &App) -> Result<String> {
     let link = |segments| app.base().context.link(segments);
     let (search, mcp) = (link(&["v1", "search"]), link(&["mcp", "chat"]));
     let want = json!({"title": "cordless drill", "price_cents": 15000, "limit": 3});
+    let (watches, root) = (link(&["v1", "watches"]), &app.base().context.public_url);
+    let watch = json!({"title": "cordless drill", "price_cents": 15000, "min_score": 0.8});
     let server =
         json!({"type": "http", "url": mcp, "headers": {"Authorization": format!("Bearer {key}")}});
     let client = json!({"mcpServers": {"iwant": server}});
@@ -45,6 +47,11 @@ pub async fn tour(app: &App) -> Result<String> {
         format!("The demo has {listings} made-up listings, kept apart in {folder}"),
         format!("Your key: {key}"),
         format!("Search:\n\ncurl {search} -H 'Authorization: Bearer {key}' -d '{want}'"),
+        format!(
+            "Keep watching, and follow what is found:\n\n\
+             curl {watches} -H 'Authorization: Bearer {key}' -d '{watch}'\n\
+             iwant listen --server {root} --key {key}"
+        ),
         format!("Connect an assistant with this MCP configuration:\n\n{client:#}"),
     ];
     Ok(sections.join("\n\n"))
