@@ -37,10 +37,16 @@ impl Judge {
     }
 
     /// A listing of the catalogue as a match, if it is one.
-    pub fn hit(&self, Entry { source, changed_at, listing }: Entry) -> Option<Hit> {
-        let reading = self.reader.read_listing(&listing);
-        let Judgement::Match(score) = self.query.judge(&reading) else { return None };
-        let shown = self.show(&source, &listing, &reading, self.freshness(&source, changed_at));
+    pub fn hit(&self, entry: Entry) -> Option<Hit> {
+        let reading = self.reader.read_listing(&entry.listing);
+        self.hit_as_read(entry, &reading)
+    }
+
+    /// The same, from a reading that the index kept.
+    pub fn hit_as_read(&self, entry: Entry, reading: &ListingReading) -> Option<Hit> {
+        let Entry { source, changed_at, listing } = entry;
+        let Judgement::Match(score) = self.query.judge(reading) else { return None };
+        let shown = self.show(&source, &listing, reading, self.freshness(&source, changed_at));
         Some(Hit { score, shown, listing, may_have_twins: true })
     }
 

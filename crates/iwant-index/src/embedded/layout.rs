@@ -5,17 +5,18 @@ use std::sync::LazyLock;
 use iwant_match::Reader;
 use iwant_match::indexing::{Entry, twin_key};
 use tantivy::schema::{BytesOptions, FAST, Field, STORED, Schema};
+use tantivy::store::Compressor;
 use tantivy::{IndexSettings, IndexSortByField, Order, TantivyDocument};
 
 /// Raise it with any change to this file, and indexes are built again.
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 pub(super) const KEY: &str = "key";
 pub(super) const PRICE: &str = "price";
 pub(super) const SHAPE: &str = "shape";
 pub(super) const FACTS: &str = "facts";
 
-/// A page reads listings from all over, so a block holds only a few.
+/// A page reads listings from all over, so a block holds only a few. So few would hardly compress.
 const BLOCK_BYTES: usize = 2048;
 
 pub(super) struct Layout {
@@ -43,7 +44,7 @@ pub(super) static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
         twin: schema.add_bytes_field("twin", indexed()),
         source: schema.add_bytes_field("source", indexed()),
         currency: schema.add_bytes_field("currency", indexed()),
-        entry: schema.add_bytes_field("entry", STORED),
+        entry: schema.add_text_field("entry", STORED),
         price: schema.add_u64_field(PRICE, FAST),
         shape: schema.add_u64_field(SHAPE, FAST),
         facts: schema.add_u64_field(FACTS, FAST),
@@ -55,6 +56,7 @@ pub(super) static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
 pub(super) fn settings() -> IndexSettings {
     IndexSettings {
         sort_by_field: Some(IndexSortByField { field: PRICE.into(), order: Order::Asc }),
+        docstore_compression: Compressor::None,
         docstore_blocksize: BLOCK_BYTES,
         docstore_compress_dedicated_thread: false,
         ..IndexSettings::default()
@@ -75,7 +77,7 @@ pub(super) fn document(
     let reading = reader.read_listing(listing);
     let mut document = TantivyDocument::new();
     document.add_bytes(layout.key, key);
-    let mut bytes = Vec::with_capacity(512);
+    let mut bytes = Vec::new();
     for (term, role) in reading.terms() {
         bytes.extend(term.as_bytes());
         bytes.push(role.byte());
@@ -87,8 +89,7 @@ pub(super) fn document(
     }
     document.add_bytes(layout.source, entry.source.as_bytes());
     document.add_bytes(layout.currency, listing.price_currency.code().as_bytes());
-    serde_json::to_writer(&mut bytes, entry)?;
-    document.add_bytes(layout.entry, &bytes);
+    document.add_text(layout.entry, serde_json::to_string(entry)?);
     document.add_u64(layout.price, listing.price_cents.0);
     document.add_u64(layout.shape, reading.shape().0.into());
     for word in reading.facts().pack() {

@@ -1,5 +1,7 @@
 //! The index in a folder of this host.
 
+mod answers;
+mod best;
 mod layout;
 mod scan;
 mod search;

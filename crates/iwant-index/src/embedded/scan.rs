@@ -11,9 +11,10 @@ use tantivy::postings::{BlockSegmentPostings, TermInfo};
 use tantivy::schema::IndexRecordOption::Basic;
 use tantivy::{DocId, Result, TERMINATED};
 
+use super::answers::{AnswerId, Answers};
 use super::segment::Segment;
 
-/// Listings in a window. Its credits stay in the processor's cache.
+/// Listings in a window. Their answers stay in the processor's cache.
 const WINDOW: usize = 4096;
 const WORD: usize = u64::BITS as usize;
 
@@ -22,15 +23,15 @@ pub(super) trait Collector {
     /// Listings whose credits add up to less are of no use. It never falls.
     fn least_credit(&mut self) -> f32;
 
-    /// Considers a listing, with its credit for each concept.
-    fn collect(&mut self, doc: DocId, credits: &[f32]);
+    /// Considers a listing, with its answer to each concept and the credit for that.
+    fn collect(&mut self, doc: DocId, answers: &[AnswerId], credits: &[f32]);
 }
 
 /// The listings that have one term in one role.
 struct List {
     postings: BlockSegmentPostings,
     concept: usize,
-    credit: f32,
+    answer: AnswerId,
     is_essential: bool,
     /// No listing before this is left in the list.
     next: DocId,
@@ -103,13 +104,14 @@ impl Candidates {
 /// Scans segments for one query.
 pub(super) struct Scanner<'a> {
     query: &'a Query,
-    /// For each listing of the window, a credit for each concept. All are 0 between windows.
-    credits: Vec<f32>,
+    answers: &'a Answers<'a>,
+    /// For each listing of the window, its best answer to each concept. Between windows, none.
+    given: Vec<AnswerId>,
 }
 
 impl<'a> Scanner<'a> {
-    pub(super) fn new(query: &'a Query) -> Self {
-        Self { query, credits: vec![0.0; WINDOW * query.concepts().len()] }
+    pub(super) fn new(query: &'a Query, answers: &'a Answers<'a>) -> Self {
+        Self { query, answers, given: vec![0; WINDOW * query.concepts().len()] }
     }
 
     /// Gives the collector every listing in `docs` that has enough credit and no excluded term.
@@ -124,13 +126,15 @@ impl<'a> Scanner<'a> {
         }
         let (mut lists, mut exclusions) = (self.lists(segment)?, self.exclusions(segment)?);
         let concepts = self.query.concepts().len();
+        let mut credits = vec![0.0; concepts];
         let (mut start, mut least_credit) = (docs.start, f32::NAN);
         loop {
             if collector.least_credit() != least_credit {
                 least_credit = collector.least_credit();
                 let mut dispensable = Dispensable::new(self.query, least_credit);
                 for list in &mut lists {
-                    list.is_essential = !dispensable.take(list.concept, list.credit);
+                    let credit = self.answers.credit(list.answer);
+                    list.is_essential = !dispensable.take(list.concept, credit);
                 }
             }
             let essential = lists.iter().filter(|list| list.is_essential);
@@ -140,25 +144,25 @@ impl<'a> Scanner<'a> {
             }
             let window = start..docs.end.min(start + WINDOW as DocId);
             let mut candidates = Candidates([0; _]);
-            let mut give = |offset: usize, concept: usize, credit: f32| {
-                let earned = &mut self.credits[offset * concepts + concept];
-                *earned = if credit > *earned { credit } else { *earned };
+            let mut give = |offset: usize, concept: usize, answer: AnswerId| {
+                let best = &mut self.given[offset * concepts + concept];
+                *best = answer.max(*best);
             };
 
             for list in lists.iter_mut().filter(|list| list.is_essential) {
-                let (concept, credit) = (list.concept, list.credit);
+                let (concept, answer) = (list.concept, list.answer);
                 list.visit(&window, std::convert::identity, |offset| {
                     candidates.insert(offset);
-                    give(offset, concept, credit);
+                    give(offset, concept, answer);
                 });
             }
             let next_candidate =
                 |doc| start + candidates.first_from((doc - start) as usize) as DocId;
             for list in lists.iter_mut().filter(|list| !list.is_essential) {
-                let (concept, credit) = (list.concept, list.credit);
+                let (concept, answer) = (list.concept, list.answer);
                 list.visit(&window, next_candidate, |offset| {
                     if candidates.contains(offset) {
-                        give(offset, concept, credit);
+                        give(offset, concept, answer);
                     }
                 });
             }
@@ -168,11 +172,16 @@ impl<'a> Scanner<'a> {
             }
 
             for offset in candidates.iter() {
-                let credits = &mut self.credits[offset * concepts..][..concepts];
-                if credits.iter().sum::<f32>() >= least_credit && admitted.contains(offset) {
-                    collector.collect(start + offset as DocId, credits);
+                let given = &mut self.given[offset * concepts..][..concepts];
+                let mut total = 0.0;
+                for (credit, &answer) in credits.iter_mut().zip(&*given) {
+                    *credit = self.answers.credit(answer);
+                    total += *credit;
                 }
-                credits.fill(0.0);
+                if total >= least_credit && admitted.contains(offset) {
+                    collector.collect(start + offset as DocId, given, &credits);
+                }
+                given.fill(0);
             }
             start = window.end;
         }
@@ -181,16 +190,18 @@ impl<'a> Scanner<'a> {
     /// The lists that give credit, the longest first.
     fn lists(&self, segment: &Segment) -> Result<Vec<List>> {
         let mut found = Vec::new();
-        for (concept, alternatives) in self.query.concepts().iter().enumerate() {
-            for alternative in alternatives.alternatives() {
-                for_each_role(segment, alternative.term(), |role, term| {
-                    found.push((term.clone(), concept, alternative.credit(role)));
-                })?;
-            }
+        for roles in self.answers.by_term.chunks(Role::ALL.len()) {
+            for_each_role(segment, roles[0].0.term, |role, term| {
+                let answers = roles.iter().filter(|(answer, _)| answer.role == role);
+                found.extend(answers.map(|(answer, id)| (term.clone(), answer.concept, *id)));
+            })?;
         }
-        found.retain(|&(_, _, credit)| credit > 0.0);
         found.sort_unstable_by_key(|(term, ..)| !term.doc_freq);
-        found.iter().map(|(term, concept, credit)| open(segment, term, *concept, *credit)).collect()
+        let mut lists = Vec::with_capacity(found.len());
+        for (term, concept, answer) in found {
+            lists.push(open(segment, &term, concept, answer)?);
+        }
+        Ok(lists)
     }
 
     fn exclusions(&self, segment: &Segment) -> Result<Vec<List>> {
@@ -200,14 +211,14 @@ impl<'a> Scanner<'a> {
                 found.extend(role.excludes().then(|| term.clone()));
             })?;
         }
-        found.iter().map(|term| open(segment, term, 0, 0.0)).collect()
+        found.iter().map(|term| open(segment, term, 0, 0)).collect()
     }
 }
 
-fn open(segment: &Segment, term: &TermInfo, concept: usize, credit: f32) -> Result<List> {
+fn open(segment: &Segment, term: &TermInfo, concept: usize, answer: AnswerId) -> Result<List> {
     let postings = segment.terms.read_block_postings_from_terminfo(term, Basic)?;
     let next = postings.docs().first().copied().unwrap_or(0);
-    Ok(List { postings, concept, credit, is_essential: true, next })
+    Ok(List { postings, concept, answer, is_essential: true, next })
 }
 
 /// A role's byte sorts before any letter, so a term's roles lie together in the dictionary.

@@ -25,14 +25,21 @@ pub(super) struct Segment {
     pub(super) twins: Arc<InvertedIndexReader>,
     key_order: BytesColumn,
     prices: Arc<dyn ColumnValues>,
-    shapes: Arc<dyn ColumnValues>,
+    /// Every candidate needs its own, so they are unpacked once.
+    shapes: Arc<[Shape]>,
     facts: Column<u64>,
     entries: StoreReader,
 }
 
 impl Segment {
-    pub(super) fn open(reader: SegmentReader) -> Result<Self> {
+    /// Opens a segment, which may be one of those that were open `before`.
+    pub(super) fn open(reader: SegmentReader, before: &[Self]) -> Result<Self> {
         let columns = reader.fast_fields();
+        let shapes = match before.iter().find(|old| old.reader.segment_id() == reader.segment_id())
+        {
+            Some(old) => Arc::clone(&old.shapes),
+            None => columns.u64(SHAPE)?.values.iter().map(|shape| Shape(shape as u8)).collect(),
+        };
         Ok(Self {
             terms: reader.inverted_index(LAYOUT.terms)?,
             keys: reader.inverted_index(LAYOUT.key)?,
@@ -41,7 +48,7 @@ impl Segment {
                 .bytes(KEY)?
                 .ok_or_else(|| TantivyError::FieldNotFound(KEY.into()))?,
             prices: columns.column_first_or_default(PRICE)?,
-            shapes: columns.column_first_or_default(SHAPE)?,
+            shapes,
             facts: columns.u64(FACTS)?,
             entries: reader.get_store_reader(0)?,
             reader,
@@ -66,7 +73,7 @@ impl Segment {
     }
 
     pub(super) fn shape(&self, doc: DocId) -> Shape {
-        Shape(self.shapes.get_val(doc) as u8)
+        self.shapes[doc as usize]
     }
 
     pub(super) fn read_facts(&self, doc: DocId, facts: &mut Facts) {
@@ -88,8 +95,8 @@ impl Segment {
 
     pub(super) fn entry(&self, doc: DocId) -> Result<Entry> {
         let document: TantivyDocument = self.entries.get(doc)?;
-        let json = document.get_first(LAYOUT.entry).and_then(|value| value.as_bytes());
-        Ok(serde_json::from_slice(json.unwrap_or_default())?)
+        let json = document.get_first(LAYOUT.entry).and_then(|value| value.as_str());
+        Ok(serde_json::from_str(json.unwrap_or_default())?)
     }
 
     /// The listings that have a term and are not deleted.

@@ -46,7 +46,8 @@ impl Snapshot {
             return Ok(None);
         }
         for meta in commit.segments {
-            let segment = Segment::open(SegmentReader::open(&index.segment(meta))?)?;
+            let segment =
+                Segment::open(SegmentReader::open(&index.segment(meta))?, &self.segments)?;
             next.sources.extend(segment.values(LAYOUT.source)?);
             next.currencies.extend(segment.values(LAYOUT.currency)?);
             next.segments.push(segment);

@@ -132,6 +132,11 @@ pub(crate) async fn gives_what_scoring_every_listing_gives(mut shop: Shop, mut s
 
             let walked = server.walk(&want, random.usize(3..=50)).await;
             assert_eq!(walked.iter().map(row).collect::<Vec<_>>(), matches, "for {want:?}");
+            for shown in walked.iter().filter(|shown| shown.source != "b-live").take(10) {
+                let listing = &shop.model[&(shown.source.clone(), shown.source_id.clone())];
+                let afresh = server.matcher.show(&want, now(), [(&*shown.source, listing, now())]);
+                assert_eq!(afresh[0].as_ref(), Some(shown));
+            }
             let shown = server.page(&want, 1, None).await.response.near_misses;
             let shown: Vec<_> = shown.iter().map(|miss| row(&miss.listing)).collect();
             assert_eq!(shown, misses[..misses.len().min(5)], "for {want:?}");

@@ -94,6 +94,18 @@ impl ListingReading {
 /// For indexes.
 #[doc(hidden)]
 impl ListingReading {
+    /// A reading with only the terms that matter to one query.
+    pub fn of_parts<'a>(
+        found: impl Iterator<Item = (&'a str, Role)>,
+        shape: Shape,
+        facts: Facts,
+    ) -> Self {
+        let mut terms = Terms { text: String::with_capacity(LONGEST_TERM), places: Vec::new() };
+        found.for_each(|(term, role)| terms.push(&[term], role));
+        terms.sort();
+        Self { terms, shape, facts }
+    }
+
     /// Each term once, in order.
     pub fn terms(&self) -> impl Iterator<Item = (&str, Role)> {
         self.terms.places.iter().map(|(place, role)| (&self.terms.text[place.clone()], *role))

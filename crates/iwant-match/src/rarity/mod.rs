@@ -3,8 +3,10 @@
 mod cache;
 
 use std::fmt;
+use std::hash::BuildHasher as _;
 
 use iwant_core::{Error, Result};
+use rustc_hash::FxBuildHasher;
 use tantivy_fst::{IntoStreamer, Map, MapBuilder, Streamer};
 
 pub use cache::RarityCache;
@@ -31,10 +33,10 @@ pub struct Basis {
     pub position: u64,
 }
 
-/// Words of one length. Their sets of letters lie apart, so that a scan reads little memory.
+/// Words of one length. Their sketches lie apart, so that a scan reads little memory.
 #[derive(Default)]
 struct Words {
-    letters: Vec<u32>,
+    sketches: Vec<Sketch>,
     counted: Vec<(Box<str>, u64)>,
 }
 
@@ -75,7 +77,7 @@ impl Rarity {
                 && word.chars().all(char::is_alphabetic)
                 && let Some(words) = words.get_mut(word.chars().count())
             {
-                words.letters.push(letters(word));
+                words.sketches.push(Sketch::of(word));
                 words.counted.push((word.into(), count));
             }
         }
@@ -111,16 +113,12 @@ impl Rarity {
     /// The other all-letter terms within an edit distance: the nearest first, then the commonest.
     #[doc(hidden)]
     pub fn similar(&self, word: &str, max_distance: usize) -> Vec<Similar<'_>> {
-        let (length, own) = (word.chars().count(), letters(word));
-        // One edit brings in at most one new letter, and takes out at most one.
-        let may_be_close = |other: u32| {
-            (other & !own).count_ones().max((own & !other).count_ones()) as usize <= max_distance
-        };
+        let (length, own) = (word.chars().count(), Sketch::of(word));
         let mut found = Vec::new();
         let lengths = self.words.iter().take(length + max_distance + 1);
         for words in lengths.skip(length.saturating_sub(max_distance)) {
-            for (&letters, (term, count)) in words.letters.iter().zip(&words.counted) {
-                if may_be_close(letters)
+            for (&sketch, (term, count)) in words.sketches.iter().zip(&words.counted) {
+                if own.may_be_within(max_distance as u32, sketch)
                     && let distance @ 1.. = strsim::osa_distance(word, term)
                     && distance <= max_distance
                 {
@@ -165,9 +163,33 @@ impl Rarity {
     }
 }
 
-/// The letters of a word as a set. Letters outside one alphabet may share a bit.
-fn letters(word: &str) -> u32 {
-    word.chars().fold(0, |set, letter| set | 1 << (u32::from(letter) % u32::BITS))
+/// A word's letters, and its pairs of neighbours in either order, as sets with shared bits.
+#[derive(Clone, Copy)]
+struct Sketch {
+    letters: u32,
+    pairs: u64,
+}
+
+impl Sketch {
+    fn of(word: &str) -> Self {
+        let (mut letters, mut pairs, mut previous) = (0, 0, 0);
+        for letter in word.chars().map(u32::from).chain([0]) {
+            letters |= 1 << (letter % u32::BITS);
+            pairs |=
+                1 << (FxBuildHasher.hash_one((letter.min(previous), letter.max(previous))) % 64);
+            previous = letter;
+        }
+        Self { letters, pairs }
+    }
+
+    /// One edit takes at most one letter and two pairs out of a word.
+    fn may_be_within(self, edits: u32, other: Self) -> bool {
+        let keeps_enough = |from: Self, to: Self| {
+            (from.letters & !to.letters).count_ones() <= edits
+                && (from.pairs & !to.pairs).count_ones() <= 2 * edits
+        };
+        keeps_enough(self, other) && keeps_enough(other, self)
+    }
 }
 
 impl Default for Rarity {
@@ -200,6 +222,19 @@ mod tests {
         assert_eq!((read.version(), read.listings(), read.basis()), (3, 10, basis));
         assert_eq!(["drill", "дрель", "saw"].map(|term| read.count(term)), [6, 2, 0]);
         assert!(Rarity::from_bytes(3, vec![1; 12]).is_err());
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..Default::default()
+        })]
+
+        #[test]
+        fn a_sketch_turns_no_close_word_away(one in "[a-e]{0,6}", other in "[a-e]{0,6}") {
+            let edits = strsim::osa_distance(&one, &other) as u32;
+            assert!(Sketch::of(&one).may_be_within(edits, Sketch::of(&other)));
+        }
     }
 
     #[test]
