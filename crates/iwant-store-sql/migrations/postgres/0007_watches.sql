@@ -27,6 +27,8 @@ CREATE TABLE iwant_watches (
     want_id      TEXT COLLATE "C" NOT NULL UNIQUE REFERENCES iwant_wants ON DELETE CASCADE,
     agent        TEXT COLLATE "C" NOT NULL,
     end_user     TEXT COLLATE "C" NOT NULL,
+    -- With it, its owner had at most this many watches that had not ended.
+    running      BIGINT NOT NULL,
     shard        BIGINT NOT NULL,
     notify       TEXT NOT NULL,
     host         TEXT COLLATE "C",

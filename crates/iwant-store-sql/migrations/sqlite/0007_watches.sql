@@ -28,6 +28,8 @@ CREATE TABLE iwant_watches (
     want_id      TEXT NOT NULL UNIQUE REFERENCES iwant_wants ON DELETE CASCADE,
     agent        TEXT NOT NULL,
     end_user     TEXT NOT NULL,
+    -- With it, its owner had at most this many watches that had not ended.
+    running      INTEGER NOT NULL,
     shard        INTEGER NOT NULL,
     notify       TEXT NOT NULL,
     host         TEXT,

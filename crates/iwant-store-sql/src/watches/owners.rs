@@ -64,10 +64,30 @@ async fn by_token<'a>(
     Ok(row.optional(target).await?.map(|row| watch_at(row, now).1))
 }
 
+/// At least the number of the owner's watches that have not ended, and exactly that from `limit`
+/// on. They are counted only near the limit, so that creating many does not take quadratic time.
+async fn running(tx: &mut Transaction, owner: &Owner, limit: u32, now: Timestamp) -> Result<u32> {
+    let newest = query(
+        "SELECT running FROM iwant_watches WHERE agent = $1 AND end_user = $2
+         ORDER BY number DESC LIMIT 1",
+        (&owner.agent, end_user(owner)),
+    );
+    let (at_most,) = newest.optional(&mut *tx).await?.unwrap_or((0,));
+    if at_most < limit {
+        return Ok(at_most);
+    }
+    let count = query(
+        "SELECT COUNT(*) FROM iwant_watches WHERE agent = $1 AND end_user = $2 AND ends_at > $3",
+        (&owner.agent, end_user(owner), now),
+    );
+    count.one(tx).await.map(|(count,)| count)
+}
+
 async fn insert_watches(
     tx: &mut Transaction,
     owner: &Owner,
     watches: &[IncomingWatch],
+    running: u32,
 ) -> Result<()> {
     for new in watches {
         insert_want(tx, owner, &new.watch.want, None).await?;
@@ -78,9 +98,9 @@ async fn insert_watches(
              AS ({rows})
          INSERT INTO iwant_watches
              (number, id, want_id, shard, notify, host, secret, interval_ms, due_at, since, ends_at,
-              agent, end_user, ends_as, next_check, waiting, overflowed, closed)
-         SELECT new.*, $1, $2, $3, 0, 0, 0, 0 FROM new",
-        (&owner.agent, end_user(owner), WatchStatus::Expired),
+              agent, end_user, ends_as, running, next_check, waiting, overflowed, closed)
+         SELECT new.*, $1, $2, $3, $4, 0, 0, 0, 0 FROM new",
+        (&owner.agent, end_user(owner), WatchStatus::Expired, running),
     )
     .rows(watches.iter().zip(numbers).map(|(IncomingWatch { watch, host, secret, head }, number)| {
         let Watch { id, want, notify, created_at, .. } = watch;
@@ -96,7 +116,7 @@ impl SqlStore {
     #[doc(hidden)]
     pub async fn load_watches(&self, owner: &Owner, watches: &[IncomingWatch]) -> Result<()> {
         let mut tx = begin(&self.db).await?;
-        insert_watches(&mut tx, owner, watches).await?;
+        insert_watches(&mut tx, owner, watches, u32::MAX).await?;
         tx.commit().await
     }
 }
@@ -117,18 +137,11 @@ impl WatchStore for SqlStore {
         {
             return Ok(Creation::Replayed(first.into()));
         }
-        // The owner cannot have more watches than numbers were drawn, which spares most counts
-        // under a very high limit.
-        let is_full = query(
-            "SELECT CASE WHEN head < $4 THEN false ELSE $4 <=
-                 (SELECT COUNT(*) FROM iwant_watches WHERE agent = $1 AND end_user = $2 AND ends_at > $3)
-             END FROM iwant_watch_state",
-            (&owner.agent, end_user(owner), now, limit),
-        );
-        if is_full.one::<(bool,)>(&mut tx).await?.0 {
+        let running = running(&mut tx, owner, limit, now).await?;
+        if running >= limit {
             return Ok(Creation::OverLimit);
         }
-        insert_watches(&mut tx, owner, std::slice::from_ref(new)).await?;
+        insert_watches(&mut tx, owner, std::slice::from_ref(new), running + 1).await?;
         if let Some(token) = token {
             claim_token(&mut tx, owner, CREATE_WATCH, token, &new.watch.want).await?;
         }
