@@ -2,12 +2,15 @@
 
 mod backup;
 mod conformance;
+mod interests;
 mod key;
 mod listen;
 mod mcp;
 mod output;
+mod privacy;
 mod report;
 mod search;
+mod seller;
 mod supply;
 
 use std::path::PathBuf;
@@ -55,6 +58,15 @@ enum Command {
     Search(Box<search::Command>),
     /// Print the matches of watches as they come, or forward them to a local URL
     Listen(listen::Command),
+    /// Add, list and remove the sellers who receive interests
+    #[command(subcommand)]
+    Seller(seller::Command),
+    /// Look after interests: reports of abuse, failed mail, blocks and wording
+    #[command(subcommand)]
+    Interests(interests::Command),
+    /// Export or erase what is kept about a person
+    #[command(subcommand)]
+    Privacy(privacy::Command),
     /// Serve the tools over standard input and output, as a local agent with no key
     Mcp,
     /// Check any server against the demand protocol and the offer profile
@@ -105,6 +117,9 @@ async fn run(Arguments { command, demo, config }: Arguments) -> Result<()> {
         Command::Supply(command) => command.run(settings()?).await,
         Command::Search(command) => command.run(settings()?).await,
         Command::Listen(command) => command.run(settings).await,
+        Command::Seller(command) => command.run(settings()?).await,
+        Command::Interests(command) => command.run(settings()?).await,
+        Command::Privacy(command) => command.run(settings()?).await,
         Command::Mcp => mcp::run(settings()?).await,
         Command::Conformance(command) => command.run().await,
         Command::Report(command) => command.run(settings()?).await,

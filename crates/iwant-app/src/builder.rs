@@ -4,6 +4,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use iwant_match::SupplySource;
 use iwant_service::discovery::{Discovery, Readiness};
+use iwant_service::interests::Mailer;
 use iwant_service::retention::{self, Periods};
 use iwant_service::{Api, Authenticator, Clock, Random, SystemClock, SystemRandom};
 use iwant_store::listings::ChangeFeed;
@@ -25,6 +26,7 @@ pub struct Builder {
     sources: Vec<Arc<dyn SupplySource>>,
     authenticators: Vec<Arc<dyn Authenticator>>,
     webhooks: Option<Arc<dyn Transport>>,
+    mailer: Option<Arc<dyn Mailer>>,
     clock: Arc<dyn Clock>,
     random: Arc<dyn Random>,
 }
@@ -38,6 +40,7 @@ impl Builder {
             sources: Vec::new(),
             authenticators: Vec::new(),
             webhooks: None,
+            mailer: None,
             clock: Arc::new(SystemClock),
             random: Arc::new(SystemRandom),
         }
@@ -75,6 +78,12 @@ impl Builder {
         self
     }
 
+    /// Sends mail through this, in place of `smtp_url`.
+    pub fn mailer(mut self, mailer: Arc<dyn Mailer>) -> Self {
+        self.mailer = Some(mailer);
+        self
+    }
+
     /// Takes the time from this clock.
     pub fn clock(mut self, clock: Arc<dyn Clock>) -> Self {
         self.clock = clock;
@@ -106,7 +115,7 @@ impl Builder {
 
         supply::install(&base, &mut parts);
         live::install(&base, &mut parts)?;
-        interests::install(&base, &mut parts)?;
+        interests::install(&base, &mut parts, self.mailer).await?;
         let matching =
             matching::install(&base, &mut parts, self.catalogue.as_ref().map(|own| own.name()))
                 .await?;

@@ -18,6 +18,7 @@ pub fn isolate(settings: &mut Settings) {
     settings.database_url = None;
     settings.secret_key = None;
     settings.live = Default::default();
+    crate::interests::isolate(settings);
     settings.is_demo = true;
 }
 
@@ -52,6 +53,7 @@ pub async fn tour(app: &App) -> Result<String> {
              curl {watches} -H 'Authorization: Bearer {key}' -d '{watch}'\n\
              iwant listen --server {root} --key {key}"
         ),
+        crate::interests::tour(app.base()),
         format!("Connect an assistant with this MCP configuration:\n\n{client:#}"),
     ];
     Ok(sections.join("\n\n"))

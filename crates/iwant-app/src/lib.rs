@@ -24,7 +24,8 @@ mod data_dir;
 #[doc(hidden)]
 pub mod demo;
 mod error;
-mod interests;
+#[doc(hidden)]
+pub mod interests;
 mod live;
 mod matching;
 #[doc(hidden)]
@@ -38,7 +39,10 @@ mod store;
 mod supply;
 mod watches;
 
+#[doc(inline)]
+pub use iwant_service::interests::{Mail, MailError, Mailer};
 pub use iwant_service::{Authenticator, Clock, Identity, Keys, ManualClock, Random};
+pub use iwant_store::interests::SellerStatus;
 pub use iwant_store::keys::Role;
 
 pub use self::{

@@ -17,11 +17,14 @@ use url::Url;
 
 pub use self::values::{Network, NetworkRate, Secret};
 use self::values::{duration, list, web_url};
-pub use crate::interests::InterestSettings;
+#[doc(inline)]
+pub use crate::interests::{HolderSettings, HostName, InterestSettings};
 pub use crate::live::LiveSettings;
 pub use crate::ops::oauth::OAuthSettings;
 pub use crate::watches::WatchSettings;
 use crate::{Error, Result};
+#[doc(inline)]
+pub use iwant_service::interests::InterestLimits;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 

@@ -23,6 +23,7 @@ macro_rules! on_both_databases {
 
 mod bad_requests;
 mod harness;
+mod interests;
 mod keys;
 mod live;
 mod mcp;

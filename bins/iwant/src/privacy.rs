@@ -1,0 +1,44 @@
+//! `iwant privacy`.
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use iwant_app::{Base, Settings, interests};
+use iwant_service::interests::{EmailAddress, Erased};
+
+use crate::output::{print, print_json};
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Print, as JSON, all that is kept about an address
+    Export(Person),
+    /// Erase it. An opt-out or a block stays, as a keyed hash
+    Erase(Person),
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub(crate) struct Person {
+    /// The person's e-mail address
+    address: Option<String>,
+    /// The same, as `iwant seller add` takes it
+    #[arg(long, value_name = "ADDRESS")]
+    email: Option<String>,
+}
+
+impl Command {
+    pub(crate) async fn run(self, settings: Settings) -> Result<()> {
+        let (Self::Export(person) | Self::Erase(person)) = &self;
+        let address: EmailAddress =
+            person.address.as_deref().or(person.email.as_deref()).unwrap_or_default().parse()?;
+        let interests = interests::open(&Base::open(settings).await?);
+        match self {
+            Self::Export(_) => print_json(&interests.export(&address).await?),
+            Self::Erase(_) => {
+                let Erased { interests, sellers, mail, .. } = interests.erase(&address).await?;
+                print(format_args!(
+                    "Erased. Interests: {interests}. Sellers: {sellers}. Unsent mails: {mail}."
+                ))
+            }
+        }
+    }
+}

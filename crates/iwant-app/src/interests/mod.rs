@@ -1,0 +1,212 @@
+//! The settings and the wiring of interest in an offer.
+
+mod holder;
+mod mail_folder;
+mod message;
+mod settings;
+mod smtp;
+
+use std::sync::Arc;
+
+use iwant_core::text::clean_line;
+pub use iwant_http::pages::DEFAULT_TEMPLATES;
+use iwant_http::pages::{self, Site, Templates};
+use iwant_service::interests::{Holder, Interests, Mailer, NewSeller, Policy};
+use iwant_store::interests::SellerStatus;
+use iwant_store::listings::ListingLookup;
+use serde_json::json;
+use url::{Host, Url};
+
+use self::mail_folder::MailFolder;
+use self::message::Sender;
+pub use self::settings::{HolderSettings, HostName, InterestSettings};
+use self::smtp::Smtp;
+use crate::parts::Parts;
+use crate::{App, Base, Error, Result, Settings};
+
+const DEMO_SELLERS: u32 = 5;
+const DAY_SECONDS: u64 = 24 * 60 * 60;
+
+impl App {
+    /// Adds the seller whom listings name as `id`, or changes their address. Unless you attest
+    /// that they have agreed to receive interests, they are asked by mail.
+    ///
+    /// # Errors
+    ///
+    /// If the id is empty or the address is none.
+    pub async fn add_seller(
+        &self,
+        id: &str,
+        email: &str,
+        has_agreed: bool,
+    ) -> Result<SellerStatus> {
+        let seller = NewSeller { id: id.into(), email: email.into(), verified: has_agreed };
+        Ok(open(self.base()).add_sellers(&[seller]).await?[0])
+    }
+
+    /// Removes a seller, and declines their open interests. Returns whether there was one.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn remove_seller(&self, id: &str) -> Result<bool> {
+        Ok(open(self.base()).remove_seller(id).await?)
+    }
+}
+
+/// The flow for an operator's tools, which manage sellers and people and take no interests.
+pub fn open(base: &Base) -> Arc<Interests> {
+    assemble(base, base.store.clone(), Vec::new(), mail_arrives(&base.settings))
+}
+
+/// Whether mail reaches people: by SMTP, or as files for somebody who sits at this machine.
+pub fn mail_arrives(settings: &Settings) -> bool {
+    settings.smtp_url.is_some() || is_loopback(&settings.public_url())
+}
+
+/// Connects and signs in to the SMTP server, and sends nothing. Returns whether one is set.
+///
+/// # Errors
+///
+/// If the setting is wrong, or the server cannot be used.
+pub async fn check_smtp(base: &Base) -> Result<bool> {
+    let Some(smtp) = Smtp::from_settings(&base.settings)? else { return Ok(false) };
+    smtp.check().await.map(|()| true)
+}
+
+pub(crate) async fn install(
+    base: &Base,
+    parts: &mut Parts,
+    own_mailer: Option<Arc<dyn Mailer>>,
+) -> Result<()> {
+    let settings = &base.settings.interests;
+    settings.check()?;
+    let holders = holder::connect_all(base)?;
+    let mail_arrives = own_mailer.is_some() || mail_arrives(&base.settings);
+    let interests = assemble(base, parts.listings.clone(), holders, mail_arrives);
+    let templates = Templates::load(site(&base.settings, parts), settings.templates.as_deref());
+    let templates =
+        Arc::new(templates.map_err(|cause| Error::setting("interests.templates", cause))?);
+    let mailer = match own_mailer {
+        Some(mailer) => mailer,
+        None => default_mailer(&base.settings, &mut parts.notices)?,
+    };
+    if base.settings.is_demo {
+        let seller =
+            |id: String| NewSeller { email: format!("{id}@example.com"), id, verified: true };
+        let sellers: Vec<_> =
+            (1..=DEMO_SELLERS).map(|n| seller(format!("demo-seller-{n}"))).collect();
+        interests.add_sellers(&sellers).await?;
+    }
+
+    parts.operations.extend(interests.operations());
+    parts.jobs.extend(interests.timers());
+    parts.jobs.push(interests.outbox(templates.clone(), mailer));
+    parts.annotators.push(interests.clone());
+    parts.announced.features.push("x_iwant_offer_profile");
+    parts.pages = std::mem::take(&mut parts.pages).merge(pages::routes(
+        interests,
+        templates,
+        &settings.descriptor_path,
+    ));
+    Ok(())
+}
+
+fn assemble(
+    base: &Base,
+    listings: Arc<dyn ListingLookup>,
+    holders: Vec<Holder>,
+    mail_arrives: bool,
+) -> Arc<Interests> {
+    let settings = &base.settings.interests;
+    let policy = Policy {
+        own_hosts: settings.own_hosts.iter().map(ToString::to_string).collect(),
+        mail_arrives,
+        respond_within: settings.respond_within,
+        limits: settings.limits,
+        holders,
+    };
+    // Also with SMTP, since files may be left from before it was set.
+    let copies = Arc::new(MailFolder::of(&base.settings));
+    Arc::new(Interests::new(base.context.clone(), base.store.clone(), listings, copies, policy))
+}
+
+fn default_mailer(settings: &Settings, notices: &mut Vec<String>) -> Result<Arc<dyn Mailer>> {
+    if let Some(smtp) = Smtp::from_settings(settings)? {
+        return Ok(Arc::new(smtp));
+    }
+    let folder = MailFolder::of(settings);
+    let consequence = if mail_arrives(settings) {
+        ""
+    } else {
+        "; the public URL is not local, so no seller is reachable"
+    };
+    notices.push(format!(
+        "IWANT_SMTP_URL is not set, so mail is written as .eml files to {folder}{consequence}"
+    ));
+    Ok(Arc::new(folder.mailer(Sender::of(settings)?)))
+}
+
+fn operator_name(settings: &Settings) -> String {
+    let named = settings.interests.operator_name.as_deref().map(|name| clean_line(name, 100));
+    named.unwrap_or_else(|| settings.public_url().host_str().unwrap_or_default().to_owned())
+}
+
+fn site(settings: &Settings, parts: &Parts) -> Site {
+    // A live source is named with its host. Of an embedder's we know only the name.
+    let live = settings.live.recipients();
+    let describe = |name: &str| {
+        live.iter()
+            .find(|live| live.starts_with(&format!("{name} (")))
+            .map_or(name, |live| live)
+            .to_owned()
+    };
+    let outside = parts.sources.iter().filter(|source| source.is_outside());
+    let asking = settings.interests.holders.iter().filter(|holder| holder.has_asked());
+    Site {
+        name: operator_name(settings),
+        contact: settings
+            .interests
+            .operator_contact
+            .as_deref()
+            .map(|contact| clean_line(contact, 500)),
+        url: settings.public_url(),
+        outside_sources: outside.map(|source| describe(source.name())).collect(),
+        holders: asking.map(|holder| holder.host.to_string()).collect(),
+        want_days: settings.retention.wants.as_secs().div_ceil(DAY_SECONDS),
+        outcome_days: settings.retention.outcomes.as_secs().div_ceil(DAY_SECONDS),
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    // The host of an smtp:// URL is left unparsed.
+    match url.host_str().map(Host::parse) {
+        Some(Ok(Host::Domain(name))) => name == "localhost",
+        Some(Ok(Host::Ipv4(address))) => address.is_loopback(),
+        Some(Ok(Host::Ipv6(address))) => address.is_loopback(),
+        _ => false,
+    }
+}
+
+/// Keeps the demo from other servers, and its mail on this machine.
+pub(crate) fn isolate(settings: &mut Settings) {
+    settings.smtp_url.take_if(|url| !Url::parse(url.expose()).is_ok_and(|url| is_loopback(&url)));
+    settings.interests.holders.clear();
+    settings.interests.operator_name.get_or_insert_with(|| "The iwant demo".into());
+}
+
+/// How to walk the whole flow in the demo.
+pub(crate) fn tour(base: &Base) -> String {
+    let route = base.context.link(&["v1", "interests"]);
+    let offer = base.context.listing_page("demo", "tool-105");
+    let interest = json!({"offerUrl": offer, "message": "Could I see it on Saturday?"});
+    let inbox = match base.settings.smtp_url {
+        Some(_) => "All mail goes to your SMTP server".to_owned(),
+        None => format!("Each mail appears as a file in {}", MailFolder::of(&base.settings)),
+    };
+    format!(
+        "Tell a seller that you are interested:\n\ncurl {route} -d '{interest}'\n\n\
+         Open the confirmUrl, and give any e-mail address.\n{inbox}:\n\
+         first your code, then the seller's mail with the link to accept, then both contacts."
+    )
+}
