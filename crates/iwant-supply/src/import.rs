@@ -76,8 +76,10 @@ impl Import {
     /// [`Report::is_success`] too: a feed that breaks later keeps what came before.
     pub async fn run(&self, store: &dyn FeedStore, feed: Feed, now: Timestamp) -> Result<Report> {
         check_source_name(&self.source)?;
-        let sources = store.sources().await?;
-        let held = sources.iter().find(|it| it.name == self.source).map_or(0, |it| it.listings);
+        let status = store.source_statuses().await?.into_iter().find(|it| it.name == self.source);
+        let (held, last) = status.map_or((0, None), |status| (status.listings, status.last_import));
+        let last: Report =
+            last.and_then(|last| serde_json::from_value(last.report).ok()).unwrap_or_default();
         let rehearsal =
             if self.dry_run { Some(Rehearsal::of(store, &self.source).await?) } else { None };
 
@@ -102,14 +104,17 @@ impl Import {
             Report { added, changed, unchanged, dry_run: self.dry_run, ..reading.report };
         let absent = held.saturating_sub(changed + unchanged);
         if self.replace && absent > 0 {
-            match reason_to_keep(&reading, held, absent).filter(|_| !self.force) {
+            match reason_to_keep(&reading, &last, held, absent).filter(|_| !self.force) {
                 Some(reason) => reading.report.errors.push(format!(
                     "nothing was removed, because {reason}; if the feed is right, add --force"
                 )),
                 None => reading.report.removed = self.remove_absent(store, &reading, now).await?,
             }
         }
-        let report = reading.report;
+        let mut report = reading.report;
+        if !report.is_success() {
+            report.ends_with_line_break = last.ends_with_line_break;
+        }
         if !self.dry_run {
             store.record_import(&self.source, &report.record(now)).await?;
             if reading.is_whole && report.removed >= absent {
@@ -157,10 +162,15 @@ pub fn check_source_name(name: &str) -> Result<()> {
     )))
 }
 
-fn reason_to_keep(reading: &Reading, held: u64, absent: u64) -> Option<String> {
+fn reason_to_keep(reading: &Reading, last: &Report, held: u64, absent: u64) -> Option<String> {
     let listings = reading.report.listings;
     if !reading.is_whole {
         Some("the feed was not read to its end".to_owned())
+    } else if (last.ends_with_line_break, reading.report.ends_with_line_break)
+        == (Some(true), Some(false))
+    {
+        // A file cut within its last cell shows it in no other way.
+        Some("the feed stops in the middle of a line, and last time it did not".to_owned())
     } else if listings == 0 {
         Some("the feed has no listings".to_owned())
     } else if listings * 2 < held {

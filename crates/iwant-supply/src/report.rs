@@ -4,7 +4,7 @@ use iwant_core::Timestamp;
 use iwant_store::feeds::ImportRecord;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Format};
+use crate::Format;
 
 /// Enough rows to see the pattern, and few enough to read.
 const FIRST_ROWS: usize = 5;
@@ -38,6 +38,10 @@ pub struct Report {
     pub notes: Vec<String>,
     /// Why the import counts as failed, although the listings above were kept.
     pub errors: Vec<String>,
+    /// Whether a delimited feed ends with a line break, which the next import then expects.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ends_with_line_break: Option<bool>,
 }
 
 /// The rows that were skipped for one reason.
@@ -128,7 +132,7 @@ impl Report {
 
     /// The report of an import that failed before its first row.
     #[doc(hidden)]
-    pub fn of_failure(error: &Error) -> Self {
+    pub fn of_failure(error: impl fmt::Display) -> Self {
         Self { errors: vec![error.to_string()], ..Self::default() }
     }
 
@@ -159,8 +163,9 @@ impl Report {
                 self.errors.push(format!("{count} {rows} left out; {}: {}", row.at, row.message));
             }
         }
-        if self.listings == 0 && self.skipped > 0 && self.errors.is_empty() {
-            self.errors.push("no row of the feed gave a listing".to_owned());
+        let first = self.skipped_by_reason.first().and_then(|group| group.first.first());
+        if let Some(row) = first.filter(|_| self.listings == 0 && self.errors.is_empty()) {
+            self.errors.push(format!("no row gave a listing; {}: {}", row.at, row.message));
         }
         if self.replaced_characters > 0 {
             self.notes.push(format!(

@@ -136,8 +136,14 @@ async fn import(base: &Base, arguments: ImportArguments) -> Result<()> {
     let ImportArguments { file, source, replace, force, dry_run, json, reading } = arguments;
     let import =
         Import::new(source).options(reading.into()).replace(replace).force(force).dry_run(dry_run);
-    let feed = with_progress(open(base, &file).await?);
-    let report = import.run(base.store.as_ref(), feed, base.context.now()).await?;
+    let importing = async {
+        let feed = with_progress(open(base, &file).await?);
+        anyhow::Ok(import.run(base.store.as_ref(), feed, base.context.now()).await?)
+    };
+    let report = match importing.await {
+        Err(error) if json => Report::of_failure(error),
+        outcome => outcome?,
+    };
     show(&report, json)?;
     report
         .errors

@@ -73,6 +73,7 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
         following?;
         mem::swap(&mut row, &mut next);
     }
+    sink.reading.report.ends_with_line_break = Some(text.gauge.ends_with_line_break());
     table.finish(sink)
 }
 

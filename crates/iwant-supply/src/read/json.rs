@@ -14,7 +14,8 @@ use crate::value::{fold, price};
 use crate::{Error, Format, Result, SkipReason};
 
 /// The keys under which a document keeps its records.
-const LISTS: &str = "products listings items data results records graph itemlistelement";
+const LISTS: &str = "products product listings items entries rows records results data catalog catalogue \
+    inventory graph itemlistelement";
 
 pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
     let mut records = Records { sink, vocabulary: None };
@@ -82,14 +83,17 @@ fn read_documents(mut text: Text, records: &mut Records) -> Result<()> {
     let mut stream = Stream { records, gauge: text.gauge, count: 0, failure: None };
     while has_more(&mut text.input)? {
         text.gauge.next_record();
-        if let Err(error) =
-            (&mut stream).deserialize(&mut serde_json::Deserializer::from_reader(&mut text.input))
-        {
-            return Err(match stream.failure {
-                Some(failure) => failure,
-                None if error.is_io() || error.is_eof() => io::Error::from(error).into(),
-                None => Error::Unreadable(format!("the JSON is broken: {error}")),
-            });
+        let document =
+            (&mut stream).deserialize(&mut serde_json::Deserializer::from_reader(&mut text.input));
+        let stray = document.map_err(|error| match stream.failure.take() {
+            Some(failure) => failure,
+            None if error.is_io() || error.is_eof() => io::Error::from(error).into(),
+            None => Error::Unreadable(format!("the JSON is broken: {error}")),
+        })?;
+        if stray.is_some() {
+            return Err(Error::Unreadable(
+                "the JSON is broken: a value stands outside any record".to_owned(),
+            ));
         }
     }
     Ok(())
@@ -126,39 +130,53 @@ impl Stream<'_, '_, '_> {
 }
 
 impl<'de> DeserializeSeed<'de> for &mut Stream<'_, '_, '_> {
-    type Value = ();
+    type Value = Option<Value>;
 
-    fn deserialize<D: de::Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+    fn deserialize<D: de::Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
         input.deserialize_any(self)
     }
 }
 
 impl<'de> Visitor<'de> for &mut Stream<'_, '_, '_> {
-    type Value = ();
+    /// A plain value that stood where a list might, as in `"results": 20`.
+    type Value = Option<Value>;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("a list of products")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(Some(Value::Null))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Self::Value, E> {
+        Ok(Some(number.into()))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+        Ok(Some(text.into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
         while let Some(record) = list.next_element()? {
             self.take(record)?;
         }
-        Ok(())
+        Ok(None)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self::Value, A::Error> {
         let (mut rest, mut has_list) = (JsonObject::new(), false);
         while let Some(key) = members.next_key::<String>()? {
             let name = fold(&key);
             if LISTS.split(' ').any(|list| list == name) {
-                has_list = true;
-                members.next_value_seed(&mut *self)?;
+                let plain = members.next_value_seed(&mut *self)?;
+                has_list |= plain.is_none();
+                rest.extend(plain.map(|value| (key, value)));
             } else {
                 rest.insert(key, members.next_value()?);
             }
         }
-        if has_list { Ok(()) } else { self.take(rest.into()) }
+        if has_list { Ok(None) } else { self.take(rest.into()).map(|()| None) }
     }
 }
 

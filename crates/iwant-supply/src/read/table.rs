@@ -3,7 +3,9 @@
 use iwant_core::text::excerpt;
 
 use super::{Position, Sink, Skip};
-use crate::record::{Field, Meaning, Record, ShopifyRows, Vocabulary, WooCommerceRows, recognise};
+use crate::record::{
+    Field, Meaning, Record, ShopifyRows, Vocabulary, WooCommerceRows, fold_name, recognise,
+};
 use crate::value::fold;
 use crate::value::price::{Written, currencies_of};
 use crate::{Error, Format, ReadOptions, Result, SkipReason};
@@ -30,7 +32,7 @@ impl Column {
             Some(Field::Shipping) => is_currency || qualifier.contains(':'),
             _ => false,
         };
-        let mut meanings: Vec<_> = vocabulary.meanings(&fold(name)).collect();
+        let mut meanings: Vec<_> = vocabulary.meanings(&fold_name(name)).collect();
         if meanings.is_empty() {
             let stem = fold(stem.trim_end().trim_end_matches(" in"));
             meanings.extend(vocabulary.meanings(&stem).filter(takes_qualifier));
@@ -58,9 +60,18 @@ impl Header {
     ) -> Result<Self> {
         let format = options
             .format
-            .unwrap_or_else(|| recognise(&names.clone().map(fold).collect::<Vec<_>>()));
+            .unwrap_or_else(|| recognise(&names.clone().map(fold_name).collect::<Vec<_>>()));
         let vocabulary = Vocabulary::new(format, options)?;
         let mut columns: Vec<_> = names.map(|name| Column::new(name, &vocabulary)).collect();
+        // An empty price must not fall back on another column, such as a list price.
+        let price_rank = |meaning: &Meaning| match meaning {
+            Meaning::Field(Field::Price, rank) => Some(*rank),
+            _ => None,
+        };
+        let best = columns.iter().flat_map(|column| &column.meanings).filter_map(price_rank).min();
+        for column in &mut columns {
+            column.meanings.retain(|meaning| price_rank(meaning) <= best);
+        }
         columns.truncate(
             columns.iter().rposition(|column| !column.name.is_empty()).map_or(0, |last| last + 1),
         );
@@ -101,8 +112,8 @@ impl Header {
 
     fn check(&self, options: &ReadOptions) -> Result<()> {
         let named = |name: &str| {
-            let name = fold(name);
-            self.columns.iter().filter(|column| fold(&column.name) == name).count()
+            let name = fold_name(name);
+            self.columns.iter().filter(|column| fold_name(&column.name) == name).count()
         };
         if let Some((field, name)) = options.map.iter().find(|(_, name)| named(name) == 0) {
             let columns = listed(self.columns.iter());

@@ -71,7 +71,7 @@ pub(super) const ORDINARY: Names = &[
     (
         Field::Id,
         "sourceid id itemid productid listingid offerid variantid sku itemnumber itemno articlenumber \
-         productcode itemcode stockcode stocknumber code reference ref artikelnummer artnr référence \
+         productcode itemcode stockcode stocknumber stockno productno skuno code reference ref artikelnummer artnr référence \
          referencia código kód артикул guid",
     ),
     (
@@ -112,7 +112,7 @@ pub(super) const ORDINARY: Names = &[
         "manufacturer manufacturername hersteller fabricant výrobce производитель",
     ),
     (Field::Gtin, "gtin gtin13 gtin12 gtin14 gtin8 ean ean13 upc barcode isbn"),
-    (Field::Mpn, "mpn manufacturerpartnumber partnumber modelnumber"),
+    (Field::Mpn, "mpn manufacturerpartnumber partnumber partno modelnumber"),
     (
         Field::ProductType,
         "producttype producttypes productcategory category categories categoryname type \

@@ -166,15 +166,18 @@ impl Reading<'_> {
         };
         let reduced =
             record.written(Field::SalePrice).map(|price| convention.read(price)).transpose()?;
+        let is_dated = [Field::SaleDates, Field::SaleFrom, Field::SaleUntil]
+            .iter()
+            .any(|&it| record.get(it).is_some());
         // Many feeds write a sale price of zero for no sale.
         match (regular, reduced.filter(|(price, _)| price.0 > 0)) {
             (Some((regular, currency)), Some((reduced, _))) if reduced != regular => {
                 Ok((regular, currency, Some(self.dated(Sale::new(reduced, regular))?)))
             }
-            (Some((price, currency)), _) | (None, Some((price, currency))) => {
-                Ok((price, currency, None))
-            }
-            (None, None) => Err(Skip::missing(SkipReason::NoPrice, "price")),
+            (Some((price, currency)), _) => Ok((price, currency, None)),
+            // With dates, it would leave the price outside them unknown.
+            (None, Some((price, currency))) if !is_dated => Ok((price, currency, None)),
+            (None, _) => Err(Skip::missing(SkipReason::NoPrice, "price")),
         }
     }
 

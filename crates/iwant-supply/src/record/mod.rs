@@ -14,7 +14,7 @@ pub(crate) use self::fields::Field;
 pub(crate) use self::nested::{member, variants};
 pub(crate) use self::schema_org::products as schema_org_products;
 pub(crate) use self::shopify::ShopifyRows;
-pub(crate) use self::vocabulary::{Meaning, Vocabulary, recognise};
+pub(crate) use self::vocabulary::{Meaning, Vocabulary, fold_name, recognise};
 pub(crate) use self::woocommerce::WooCommerceRows;
 use crate::value::price::Written;
 use crate::value::shipping::{self, Rate};

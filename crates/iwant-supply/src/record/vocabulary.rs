@@ -29,7 +29,10 @@ impl Vocabulary {
     pub(crate) fn new(format: Format, options: &ReadOptions) -> Result<Self> {
         let mut meanings = HashMap::new();
         for (key, column) in &options.map {
-            meanings.entry(fold(column)).or_insert_with(Vec::new).push(meaning_of_mapped(key)?);
+            meanings
+                .entry(fold_name(column))
+                .or_insert_with(Vec::new)
+                .push(meaning_of_mapped(key)?);
         }
         let is_price = |field| matches!(field, Field::Price | Field::PriceCents);
         let mapped: Vec<_> = meanings.values().flatten().filter_map(Meaning::field).collect();
@@ -86,6 +89,13 @@ impl Meaning {
             Self::Attribute(_) => None,
         }
     }
+}
+
+/// A column's folded name. Some keep Google's prefix, and `Item #` is not the item.
+pub(crate) fn fold_name(name: &str) -> String {
+    let name = name.trim();
+    let name = name.strip_prefix("g:").unwrap_or(name);
+    if name.ends_with('#') { fold(name) + "no" } else { fold(name) }
 }
 
 /// The left side of `--map field=column` is any ordinary name, or `attributes.KEY`.

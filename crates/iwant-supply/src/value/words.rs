@@ -106,7 +106,7 @@ pub(crate) fn condition(text: &str) -> Option<Condition> {
 /// others with an apostrophe.
 pub(crate) fn gtin(text: &str) -> Option<String> {
     let text = text.strip_suffix(".0").unwrap_or(text);
-    let mut digits = text.replace(['\'', ' ', '-'], "");
+    let mut digits = text.replace(|c: char| c.is_whitespace() || matches!(c, '\'' | '-'), "");
     if digits.len() == 11 {
         digits.insert(0, '0');
     }

@@ -48,6 +48,7 @@ async fn a_suspect_feed_removes_nothing_unless_forced() {
         (rows(0..0).into_bytes(), "no listings"),
         (rows(0..4).into(), "only 4 listings"),
         (format!("{}8,Saw,1", rows(0..8)).into(), "not read to its end"),
+        (format!("{}7,Saw,12.50 EUR,Acme", rows(0..7)).into(), "middle of a line"),
         (packed[..packed.len() - 4].into(), "not read to its end"),
     ] {
         let report = run(&store, replacing(), feed).await;

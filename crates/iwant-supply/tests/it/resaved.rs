@@ -41,7 +41,7 @@ fn a_table_is_the_same_however_it_is_laid_out() {
         ["007", "Café table", 1_299.499_999_999_999_8, "EUR", 1, "Oak, \"solid\""],
         ["B2", "Saw", 12.5, "EUR", 0, "Sharp", "a remark"],
     ]);
-    let records = json!({"count": 2, "Items": [
+    let records = json!({"results": 2, "Items": [
         {"SKU": "007", "Name": "Café table", "Price": 1299.5, "Currency": "EUR", "In stock": true, "Description": "Oak, \"solid\""},
         {"SKU": "B2", "Name": "Saw", "Price": {"value": "12,50", "currency": "EUR"}, "In stock": false, "Description": "Sharp"},
     ]});
@@ -51,6 +51,7 @@ fn a_table_is_the_same_however_it_is_laid_out() {
         "sep=;\nsku;NAME ;Price (€);in_stock;Description;\n007;Café table;1.299,50;WAHR;\"Oak, \"\"solid\"\"\";\n;;;;;\nB2;Saw;12,5;FALSCH;Sharp;\n".into(),
         "SKU, Name, Price EUR, Qty, Description\n007, Café table, \"1,299.50\", 4, \"Oak, \"\"solid\"\"\"\nB2, Saw, 12.50, 0, Sharp\n".into(),
         "\tSKU\tName\tPrice\tStock\tDescription\n\t007\tCafé table\t1\u{A0}299,50 €\t1\tOak, \"solid\"\n\tB2\tSaw\t€12.50\t0\tSharp\n".into(),
+        "Item #|g:title|List price|g:price|Stock|Description\n007|Café table|1500|1299.50 EUR|1|Oak, \"solid\"\nB2|Saw|20|12.50 EUR|0|Sharp\nC3|Axe|30||1|\n".into(),
         workbook(&cells),
         records.to_string().into(),
         format!("{:#}", records["Items"]).into(),
