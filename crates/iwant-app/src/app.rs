@@ -2,6 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use axum::Router;
+use iwant_core::Listing;
 use iwant_http::{Observer, Policy};
 use iwant_service::jobs::Worker;
 use iwant_service::monitor::Monitor;
@@ -12,7 +13,7 @@ use crate::error::Doing as _;
 use crate::matching::Matching;
 use crate::parts::Parts;
 use crate::settings::LogFormat;
-use crate::{Base, Builder, Result, Settings, Store};
+use crate::{Base, Builder, Error, Result, Settings, Store};
 
 /// The whole server, ready to be mounted and run. Clones share everything.
 #[derive(Clone)]
@@ -71,7 +72,36 @@ impl App {
         self.base.keys()
     }
 
-    /// The database, through which listings are added to the catalogue.
+    /// Adds listings to the catalogue, or replaces those of the same id, all or none.
+    ///
+    /// # Errors
+    ///
+    /// If the source's name or a listing is unusable, or the store fails.
+    pub async fn upsert_listings(
+        &self,
+        source: &str,
+        listings: impl IntoIterator<Item = Listing>,
+    ) -> Result<()> {
+        iwant_supply::check_source_name(source).map_err(Error::new)?;
+        let clean = |listing: Listing| {
+            let id = listing.source_id.clone();
+            listing.cleaned().doing(format_args!("take the listing {id:?}"))
+        };
+        let listings = listings.into_iter().map(clean).collect::<Result<Vec<_>>>()?;
+        self.store().upsert_listings(source, &listings, self.base.context.now()).await?;
+        Ok(())
+    }
+
+    /// Removes listings from the catalogue, and returns how many there were.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn delete_listings(&self, source: &str, source_ids: &[String]) -> Result<u64> {
+        Ok(self.store().delete_listings(source, source_ids, self.base.context.now()).await?)
+    }
+
+    /// The database, into which `iwant_supply::Import` reads a whole feed.
     pub fn store(&self) -> &dyn Store {
         self.base.store.as_ref()
     }

@@ -5,7 +5,6 @@ use iwant_service::{Clock, Context, Keys, Random, SystemClock, SystemRandom};
 use iwant_store_sql::SqlStore;
 use iwant_webhook::outbound::{AddressGuard, Roots};
 
-use crate::error::Doing as _;
 use crate::{Error, Result, Settings, Store, data_dir};
 
 /// What every part of the application stands on. It opens quickly, so commands that need no more
@@ -53,15 +52,15 @@ impl Base {
     ///
     /// If it is unreachable, or cannot be brought up to date.
     pub async fn open_database(settings: &Settings) -> Result<SqlStore> {
-        if let Some(url) = &settings.database_url {
-            return SqlStore::connect(url.expose())
+        match &settings.database_url {
+            Some(url) => SqlStore::connect(url.expose())
                 .await
-                .map_err(|cause| Error::setting("database_url", cause));
+                .map_err(|cause| Error::setting("database_url", cause)),
+            #[cfg(feature = "sqlite")]
+            None => data_dir::open_sqlite(&settings.data_dir).await,
+            #[cfg(not(feature = "sqlite"))]
+            None => Err(Error::setting("database_url", "is needed, as this build has no SQLite")),
         }
-        data_dir::create(&settings.data_dir)?;
-        let path = settings.data_dir.join("iwant.db");
-        data_dir::reserve(&path)?;
-        SqlStore::open_sqlite(&path).await.doing(format_args!("open {}", path.display()))
     }
 
     /// The API keys.

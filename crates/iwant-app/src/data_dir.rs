@@ -25,10 +25,17 @@ pub(crate) fn create(folder: &Path) -> Result<()> {
     })
 }
 
-/// Makes an empty file of mode 0600 if there is none, for a library that would make it readable
-/// by all. One that exists is not opened, since closing it would drop SQLite's locks on it.
-pub(crate) fn reserve(path: &Path) -> Result<()> {
-    if path.exists() { Ok(()) } else { write_private(path, "") }
+#[cfg(feature = "sqlite")]
+pub(crate) async fn open_sqlite(folder: &Path) -> Result<iwant_store_sql::SqlStore> {
+    create(folder)?;
+    let path = folder.join("iwant.db");
+    // SQLite would make the file readable by all.
+    if !path.exists() {
+        write_private(&path, "")?;
+    }
+    iwant_store_sql::SqlStore::open_sqlite(&path)
+        .await
+        .doing(format_args!("open {}", path.display()))
 }
 
 /// Opens the vault with the configured key, else with the key file, which the first run makes.

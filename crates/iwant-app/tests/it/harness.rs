@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::body::{Body, to_bytes};
 use axum::extract::ConnectInfo;
 use axum::http::{HeaderMap, Request, StatusCode};
-use iwant_app::{App, Builder, Clock as _, ManualClock, Role, Settings};
+use iwant_app::{App, Builder, ManualClock, Role, Settings};
 use iwant_core::Listing;
 use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Connection as _, PgConnection};
@@ -82,10 +82,9 @@ impl TestApp {
     pub(crate) async fn import(&self, source: &str, listings: impl IntoIterator<Item = Value>) {
         let read = |mut listing: Value| {
             listing.as_object_mut().unwrap().entry("price_currency").or_insert(json!("USD"));
-            serde_json::from_value::<Listing>(listing).unwrap().cleaned().unwrap()
+            serde_json::from_value::<Listing>(listing).unwrap()
         };
-        let listings: Vec<_> = listings.into_iter().map(read).collect();
-        self.app.store().upsert_listings(source, &listings, self.clock.now()).await.unwrap();
+        self.app.upsert_listings(source, listings.into_iter().map(read)).await.unwrap();
         self.app.run_once().await.unwrap();
     }
 
