@@ -251,7 +251,10 @@ impl Job for Follower {
     }
 
     async fn step(&self) -> Result<Progress> {
-        self.advance(self.share.shards().await?).await
+        match self.share.shards().await? {
+            Shards(0) => Ok(Progress::Idle),
+            shards => self.advance(shards).await,
+        }
     }
 
     async fn step_alone(&self) -> Result<Progress> {

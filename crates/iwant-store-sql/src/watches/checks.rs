@@ -85,12 +85,17 @@ async fn settle(tx: &mut Transaction, checks: &[&Check]) -> Result<()> {
     let settled = checks.iter().flat_map(|check| {
         check.settled.iter().map(|(key, seq)| (check.watch, &key.source, &key.source_id, seq))
     });
-    let delete = query(
+    // SQLite cannot delete by a batch of whole keys without scanning each watch again and again.
+    let mark = query(
         "WITH settled (watch, source, source_id, seq) AS ({rows})
-         DELETE FROM iwant_candidates WHERE (watch, source, source_id, seq) IN (SELECT * FROM settled)",
+         UPDATE iwant_candidates AS c SET seq = -1 FROM settled s
+         WHERE (c.watch, c.source, c.source_id, c.seq) = (s.watch, s.source, s.source_id, s.seq)",
         (),
     );
-    delete.rows(settled).execute(&mut *tx).await?;
+    mark.rows(settled).execute(&mut *tx).await?;
+    let watches = checks.iter().filter(|check| !check.settled.is_empty());
+    let delete = query("DELETE FROM iwant_candidates WHERE watch {in_rows} AND seq = -1", ());
+    delete.rows(watches.map(|check| (check.watch,))).execute(&mut *tx).await?;
 
     let announced = checks.iter().flat_map(|check| {
         check.announced.iter().map(|(key, Announced { lowest, currency, seq, sold_out })| {
