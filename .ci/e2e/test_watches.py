@@ -1,5 +1,6 @@
 """Standing Wants with the real programs: TLS, Stripe's verifier, `iwant listen`, and kill -9."""
 
+import itertools
 import json
 import random
 import ssl
@@ -75,10 +76,10 @@ def create_watch(agent, **arguments):
     return created["watch"]["id"], created["webhook_secret"]
 
 
-def import_drill(site, source, source_id):
-    drill = {"title": "Cordless drill", "price_cents": 9000, "price_currency": "USD"}
+def import_listing(site, source, source_id, title="Cordless drill"):
+    listing = {"title": title, "price_cents": 9000, "price_currency": "USD"}
     feed = site.folder / f"{source}.jsonl"
-    feed.write_text(json.dumps({"source_id": source_id, **drill}))
+    feed.write_text(json.dumps({"source_id": source_id, **listing}))
     site.cli("supply", "import", feed, "--source", source)
 
 
@@ -123,7 +124,7 @@ def test_the_worker_keeps_its_own_guard_and_checks_certificates(site, receiver):
 
 
 def test_listen_prints_matches_and_forwards_them_signed(site, receiver):
-    import_drill(site, "shop", "1")
+    import_listing(site, "shop", "1")
     server, key = site.serve(), site.cli("key", "create", "agent")
     options = ["--server", server.url, "--key", key, "--forward-to", receiver.url]
     ca = receiver.settings["outbound_ca"]
@@ -136,12 +137,12 @@ def test_listen_prints_matches_and_forwards_them_signed(site, receiver):
 
 
 def test_workers_that_are_killed_lose_no_event(install, receiver):
-    watch_count, least_events = 2000, 10_000
+    watch_count, least_events = 4000, 10_000
     site = install("postgres", max_watches_per_agent=str(watch_count), **receiver.settings)
     agent = site.serve("--no-worker").client(site.cli("key", "create", "agent"))
     for _ in range(watch_count):
         create_watch(agent, title="cordless drill", webhook_url=receiver.url)
-    site.run("iwant-worker", "--once").check_returncode()
+    import_listing(site, "shop", "first")
 
     def sql(statement):
         command = ["psql", site.settings["database_url"], "-Atqc", statement]
@@ -153,13 +154,18 @@ def test_workers_that_are_killed_lose_no_event(install, receiver):
             "UPDATE iwant_watches SET due_at = 0 WHERE due_at > 0; COMMIT"
         )
 
-    listings, is_over = [], threading.Event()
+    listings, is_over = [("shop", "first")], threading.Event()
 
     def keep_importing(source):
-        while not is_over.wait(1.5):
-            source_id = str(time.monotonic_ns())
-            import_drill(site, source, source_id)
-            listings.append((source, source_id))
+        for number in itertools.count(1):
+            if is_over.wait(0.5):
+                return
+            is_wanted = number % 12 == 0
+            import_listing(
+                site, source, str(number), "Cordless drill" if is_wanted else "Table lamp"
+            )
+            if is_wanted:
+                listings.append((source, str(number)))
 
     rng, kills = random.Random(4), 0
     workers = [site.start("iwant-worker") for _ in range(3)]
