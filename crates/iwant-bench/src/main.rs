@@ -7,6 +7,7 @@ mod engines;
 mod input;
 mod installation;
 mod load;
+mod relevance;
 mod search;
 mod watches;
 
@@ -28,6 +29,8 @@ enum Command {
     Watches(watches::cycle::Arguments),
     /// Signed and recorded deliveries a second, to an https receiver on loopback
     Deliveries(watches::deliveries::Arguments),
+    /// How well searches agree with judgments of relevance
+    Relevance(relevance::Arguments),
 }
 
 #[tokio::main]
@@ -36,6 +39,7 @@ async fn main() -> Result<()> {
         Command::Import(catalogue) => search::import(&catalogue).await.map(drop),
         Command::Watches(arguments) => watches::cycle::run(&arguments).await,
         Command::Deliveries(arguments) => watches::deliveries::run(&arguments).await,
+        Command::Relevance(arguments) => relevance::run(&arguments).await,
         Command::Search(arguments) => search::run(&arguments).await,
     }
 }

@@ -27,6 +27,7 @@ const RIGHT_KIND: f32 = 0.42;
 const HEAD_ELSEWHERE: f32 = 0.88;
 const HEAD_INCLUDED: f32 = 0.85;
 const ACCESSORY_INCLUDED: f32 = 0.55;
+const RENAMED_ELSEWHERE: f32 = 0.5;
 const HEAD_MENTIONED: f32 = 0.4;
 const HEAD_SERVED: f32 = 0.15;
 /// What any other word earns outside the title's own words and the structured fields.
@@ -44,7 +45,7 @@ pub struct Score(u16);
 
 impl Score {
     /// Below this a listing is no match.
-    pub const FLOOR: Self = Self(250);
+    pub const FLOOR: Self = Self(300);
     /// The highest score.
     pub const MAX: Self = Self(1000);
 
@@ -141,6 +142,8 @@ pub(crate) enum Sought {
     Head,
     /// The kind of thing, where that often comes with other things.
     Accessory,
+    /// The kind of thing under another name: a "flat" is an apartment, and a "flat washer" none.
+    Renamed,
     Detail,
 }
 
@@ -157,6 +160,7 @@ impl Alternative {
             (_, Role::Beginning) => BEGINNING,
             (Sought::Detail, Role::Mentioned) => DETAIL_MENTIONED,
             (Sought::Detail, _) => DETAIL_BESIDE,
+            (Sought::Renamed, Role::Title | Role::Included) => RENAMED_ELSEWHERE,
             (_, Role::Title | Role::Attribute | Role::Fragment) => HEAD_ELSEWHERE,
             (Sought::Accessory, Role::Included) => ACCESSORY_INCLUDED,
             (_, Role::Included) => HEAD_INCLUDED,

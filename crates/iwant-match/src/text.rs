@@ -111,18 +111,21 @@ pub(crate) fn tokens<'a>(text: &'a str, vocabulary: &Vocabulary) -> Vec<Token<'a
         };
         let class =
             if kind == Kind::Word { vocabulary.class(written, &term) } else { Class::default() };
-        tokens.push(Token { text: written, term, kind, class, gap: gap(between) });
+        let gap = gap(between, tokens.last());
+        tokens.push(Token { text: written, term, kind, class, gap });
     }
     tokens
 }
 
-fn gap(between: &str) -> Gap {
+fn gap(between: &str, before: Option<&Token<'_>>) -> Gap {
     let ends_phrase = |c| {
         matches!(c, ',' | ';' | ':' | '(' | ')' | '[' | ']' | '|' | '!' | '?' | '\n' | '。' | '、')
     };
     match between {
         " " => Gap::Space,
         "-" => Gap::Hyphen,
+        // After a short word, a full stop more often marks an abbreviation.
+        ". " if before.is_some_and(|word| word.text.len() >= WORD_LETTERS) => Gap::Break,
         "/" | " / " => Gap::Slash,
         _ if between.contains(ends_phrase) || between.contains("- ") => Gap::Break,
         _ => Gap::Space,

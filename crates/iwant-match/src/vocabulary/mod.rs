@@ -35,7 +35,7 @@ pub(crate) fn tables(language: &str) -> impl Iterator<Item = &'static str> {
 
 /// The parts that a word can play. `en.txt` describes each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Class(u16);
+pub(crate) struct Class(u32);
 
 impl Class {
     pub(crate) const GRAMMAR: Self = Self(1);
@@ -53,6 +53,10 @@ impl Class {
     pub(crate) const FREE: Self = Self(1 << 12);
     pub(crate) const DESIRE: Self = Self(1 << 13);
     pub(crate) const ARTICLE: Self = Self(1 << 14);
+    pub(crate) const ALSO_A_NOUN: Self = Self(1 << 15);
+    pub(crate) const DEGREE: Self = Self(1 << 16);
+    pub(crate) const JUDGED: Self = Self(1 << 17);
+    pub(crate) const CONJUNCTION: Self = Self(1 << 18);
 
     fn named(name: &str) -> Option<Self> {
         Some(match name {
@@ -61,6 +65,10 @@ impl Class {
             "opening" => Self::OPENING,
             "desire" => Self::DESIRE | Self::OPENING,
             "person" => Self::OPENING | Self::CIRCUMSTANCE,
+            "also a noun" => Self::ALSO_A_NOUN,
+            "degree" => Self::DEGREE,
+            "judged" => Self::JUDGED,
+            "conjunction" => Self::CONJUNCTION | Self::GRAMMAR,
             "opinion" => Self::OPINION,
             "circumstance" => Self::CIRCUMSTANCE,
             "vague" => Self::VAGUE,

@@ -37,6 +37,8 @@ const GUESSES: usize = 3;
 pub(super) struct Answers {
     /// Each term with its share of the word's weight.
     pub(super) terms: Vec<(String, f32)>,
+    /// Other names for it, which may also be words for something else.
+    pub(super) synonyms: Vec<(String, f32)>,
     /// How many listings have the word.
     pub(super) listings: u64,
     /// What the word was taken for, if no listing has it.
@@ -64,7 +66,12 @@ pub(super) fn of(
 ) -> Answers {
     let token = &tokens[at];
     let own = token.measure().unwrap_or_else(|| token.term.to_string());
-    let mut answers = Answers { terms: Vec::new(), listings: rarity.count(&own), correction: None };
+    let mut answers = Answers {
+        terms: Vec::new(),
+        synonyms: Vec::new(),
+        listings: rarity.count(&own),
+        correction: None,
+    };
 
     let counts = |at: usize| counted.iter().any(|word| word.at == at);
     let pairs = [at, at + 1].into_iter().filter_map(|second| {
@@ -84,7 +91,7 @@ pub(super) fn of(
     pairs.iter().for_each(|pair| answers.add(pair, 1.0));
 
     for synonym in pairs.iter().chain([&own]).flat_map(|term| vocabulary.synonyms(term)) {
-        answers.add(synonym, SYNONYM);
+        answers.synonyms.push((synonym.clone(), SYNONYM));
         answers.listings = answers.listings.max(rarity.count(synonym));
     }
     match token.kind {

@@ -6,6 +6,9 @@ use crate::Rarity;
 use crate::text::{self, Gap, Kind, Token};
 use crate::vocabulary::{Class, Vocabulary};
 
+/// The most words of a verb such as "track down".
+const VERB_WORDS: usize = 2;
+
 /// The part of a Want in which a word stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Clause {
@@ -25,7 +28,7 @@ pub(super) struct Word {
     pub(super) clause: Clause,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Phrasing {
     pub(super) words: Vec<Word>,
     /// The one among the words that names the kind of thing.
@@ -35,73 +38,164 @@ pub(super) struct Phrasing {
 }
 
 pub(super) fn read(tokens: &[Token<'_>], vocabulary: &Vocabulary, rarity: &Rarity) -> Phrasing {
-    let mut phrasing = Phrasing::default();
-    let (mut clause, mut is_named, mut resume_at) = (Clause::Thing, false, after_story(tokens));
+    let title = Title { tokens, rarity };
+    let (mut words, mut exclusions) = (Vec::new(), Vec::new());
+    let (mut clause, mut is_named, mut resume_at) = (Clause::Thing, false, title.after_story());
     for (at, token) in tokens.iter().enumerate() {
         if at < resume_at {
             continue;
         }
-        let next = tokens.get(at + 1).filter(|next| next.gap != Gap::Break);
-        let is_hyphenated =
-            token.gap == Gap::Hyphen || next.is_some_and(|next| next.gap == Gap::Hyphen);
-        // The catalogue knows that a "can opener" or a "shop vac" is a thing.
-        let starts_a_name = || {
-            next.is_some_and(|next| {
-                !is_talk(next) && rarity.count(&text::pair(token, next).concat()) > 0
-            })
-        };
         if is_named && token.gap == Gap::Break {
-            clause = Clause::Detail;
+            clause = if title.begins_a_remark(at) { Clause::Remark } else { Clause::Detail };
         }
-        if token.class.is(Class::NOT) && is_named && !is_hyphenated {
+        if is_named && token.class.is(Class::NOT) && !title.is_hyphenated(at) {
             let negated = negated(&tokens[at + 1..]);
-            phrasing.exclusions.extend(exclusions(negated));
+            exclusions.extend(names_among(negated));
             (clause, resume_at) = (clause.max(Clause::Detail), at + 1 + negated.len());
-            continue;
-        }
-        if let Some(linked) = linked_by(token).filter(|_| !is_hyphenated) {
-            if is_named && !is_particle(&tokens[at - 1], token, rarity) {
+        } else if clause == Clause::Thing && title.starts_over(at, &words) {
+            (words, is_named) = (Vec::new(), false);
+        } else if let Some(linked) = linked_by(token).filter(|_| !title.is_hyphenated(at)) {
+            if is_named && !title.is_part_of_a_name(at) {
                 clause = clause.max(linked);
             }
-            continue;
-        }
-        let is_filler = match clause {
-            _ if token.class.is(Class::GRAMMAR) => !(is_hyphenated && token.text.len() == 1),
-            _ if token.class.is(Class::OPINION) => true,
-            Clause::Thing if phrasing.words.is_empty() && token.class.is(Class::OPENING) => {
-                !is_hyphenated && !names_a_thing(tokens, at, starts_a_name)
-            }
-            Clause::Thing => praises(tokens, at),
-            _ => token.class.is(Class::CIRCUMSTANCE) && !starts_a_name(),
-        };
-        let is_repeated = |word: &Word| {
-            matches!(token.kind, Kind::Word | Kind::Code) && tokens[word.at].term == token.term
-        };
-        if !is_filler && !phrasing.words.iter().any(is_repeated) {
-            phrasing.words.push(Word { at, clause });
-            is_named |= token.is_noun() || token.kind == Kind::Code;
+        } else if let Some(clause) = title.counts_in(at, clause, &words) {
+            words.push(Word { at, clause });
+            is_named |= clause == Clause::Thing && (token.is_noun() || token.kind == Kind::Code);
         }
     }
-    if phrasing.words.is_empty() {
+    if words.iter().all(|word| word.clause != Clause::Thing) {
         // "The Who" and "Best Buy" are nothing but filler.
-        phrasing.words = (0..tokens.len()).map(|at| Word { at, clause: Clause::Thing }).collect();
+        words = (0..tokens.len()).map(|at| Word { at, clause: Clause::Thing }).collect();
     }
-    phrasing.head = head(&phrasing.words, tokens, vocabulary);
-    phrasing
+    Phrasing { head: head(&words, tokens, vocabulary), words, exclusions }
 }
 
-/// Where the request begins in "My son is off to college and needs a laptop".
-fn after_story(tokens: &[Token<'_>]) -> usize {
-    let is_sentence = tokens.first().is_some_and(|first| {
-        !first.class.is(Class::ARTICLE)
-            && first.class.is(Class::GRAMMAR | Class::OPENING | Class::FOR)
-    });
-    let verb = tokens.iter().position(|token| token.class.is(Class::DESIRE)).filter(|&verb| {
-        let object = &tokens[verb + 1..];
-        object.iter().take(2).any(|token| token.class.is(Class::ARTICLE))
-            && !object.iter().all(is_talk)
-    });
-    verb.filter(|_| is_sentence).unwrap_or(0)
+/// A title's tokens, with the catalogue that can tell a name from talk.
+struct Title<'a> {
+    tokens: &'a [Token<'a>],
+    rarity: &'a Rarity,
+}
+
+impl Title<'_> {
+    fn next(&self, at: usize) -> Option<&Token<'_>> {
+        self.tokens.get(at + 1).filter(|next| next.gap != Gap::Break)
+    }
+
+    fn is_hyphenated(&self, at: usize) -> bool {
+        self.tokens[at..].iter().take(2).any(|token| token.gap == Gap::Hyphen)
+    }
+
+    /// How many listings have a token and the next one side by side.
+    fn together(&self, at: usize) -> u64 {
+        self.next(at)
+            .map_or(0, |next| self.rarity.count(&text::pair(&self.tokens[at], next).concat()))
+    }
+
+    /// The catalogue knows that a "can opener" or "fine point" is no talk.
+    fn starts_a_name(&self, at: usize) -> bool {
+        self.next(at).is_some_and(|next| next.kind == Kind::Word && !is_talk(next))
+            && self.together(at) > 0
+    }
+
+    /// Whether a linking word links nothing here, as in "built in oven" and "steel I beam".
+    fn is_part_of_a_name(&self, at: usize) -> bool {
+        let (word, class) = (&self.tokens[at - 1], self.tokens[at].class);
+        let mostly_follows =
+            || self.together(at - 1) * 3 > self.rarity.count(&word.term).max(3) * 2;
+        (class.is(Class::IN) && mostly_follows())
+            || (class.is(Class::GRAMMAR) && self.starts_a_name(at))
+    }
+
+    fn is_a_sentence(&self) -> bool {
+        let opens =
+            |token: &Token<'_>| token.class.is(Class::GRAMMAR | Class::OPENING | Class::FOR);
+        let first = self.tokens.iter().find(|token| !token.class.is(Class::ARTICLE));
+        first.is_some_and(opens)
+    }
+
+    /// Whether the phrase that begins here is talk or a sentence, and no list of features.
+    fn begins_a_remark(&self, at: usize) -> bool {
+        let first = &self.tokens[at];
+        let mut rest = self.tokens[at + 1..].iter().take_while(|token| token.gap != Gap::Break);
+        let makes_a_sentence = |token: &Token<'_>| {
+            token.class.is(Class::GRAMMAR) && !token.class.is(Class::CONJUNCTION | Class::ARTICLE)
+        };
+        !first.class.is(Class::WITH | Class::IN | Class::FOR)
+            && (is_talk(first) || rest.any(makes_a_sentence))
+    }
+
+    /// Where the request begins in "My son is off to college and needs a laptop".
+    fn after_story(&self) -> usize {
+        let verb = self.tokens.iter().position(|token| token.class.is(Class::DESIRE));
+        let has_an_object = |&verb: &usize| {
+            let object = &self.tokens[verb + 1..];
+            object.iter().take(2).any(|token| token.class.is(Class::ARTICLE))
+                && !object.iter().all(is_talk)
+        };
+        verb.filter(has_an_object).filter(|_| self.is_a_sentence()).unwrap_or(0)
+    }
+
+    /// Whether an article shows the words before it to be talk: "Could you track down a drill".
+    fn starts_over(&self, at: usize, words: &[Word]) -> bool {
+        let is_unknown = |word: &Word| {
+            self.rarity.listings() > 0 && self.rarity.count(&self.tokens[word.at].term) == 0
+        };
+        let asks = |token: &Token<'_>| token.class.is(Class::DESIRE | Class::FOR);
+        let is_asked_for = |word: &Word| self.tokens[..word.at].iter().rev().take(2).any(asks);
+        self.tokens[at].class.is(Class::ARTICLE)
+            && words.len() <= VERB_WORDS
+            && words.last().is_some_and(|last| last.at + 1 == at)
+            && !is_asked_for(&words[0])
+            && (self.is_a_sentence() || words.iter().all(is_unknown))
+            && self.tokens[at..].iter().take(2).all(|token| token.gap == Gap::Space)
+            && self.together(at - 1) == 0
+            && !self.tokens[at..].iter().all(is_talk)
+    }
+
+    /// The clause in which a token counts, unless it is filler or a repetition.
+    fn counts_in(&self, at: usize, clause: Clause, words: &[Word]) -> Option<Clause> {
+        let (token, class) = (&self.tokens[at], self.tokens[at].class);
+        let repeats = |word: &Word| {
+            matches!(token.kind, Kind::Word | Kind::Code) && self.tokens[word.at].term == token.term
+        };
+        let is_first = words.iter().all(|word| word.clause == Clause::Remark);
+        let counts = match clause {
+            _ if words.iter().any(repeats) || self.only_praises(at) => false,
+            _ if class.is(Class::GRAMMAR) => token.text.len() == 1 && self.is_hyphenated(at),
+            _ if class.is(Class::OPINION) => {
+                return self.starts_a_name(at).then_some(Clause::Remark);
+            }
+            Clause::Thing if is_first && class.is(Class::OPENING) => self.is_no_opening(at),
+            Clause::Thing => true,
+            _ => !class.is(Class::CIRCUMSTANCE) || self.starts_a_name(at),
+        };
+        counts.then_some(clause)
+    }
+
+    /// Whether a word such as "hunting" or "can" begins a name here.
+    fn is_no_opening(&self, at: usize) -> bool {
+        let before = at.checked_sub(1).map(|before| &self.tokens[before]);
+        let is_before_a_noun = self.next(at).is_some_and(|next| {
+            next.kind == Kind::Word && !is_talk(next) && !next.class.is(Class::OPENING)
+        });
+        let stands_as_a_noun = self.tokens[at].class.is(Class::ALSO_A_NOUN)
+            && before.is_none_or(|before| {
+                before.class.is(Class::ARTICLE | Class::OPINION | Class::FOR | Class::DESIRE)
+            });
+        self.is_hyphenated(at)
+            || (is_before_a_noun && stands_as_a_noun)
+            || (self.starts_a_name(at) && before.is_none_or(|before| before.text != "to"))
+    }
+
+    /// Whether a word only adds to an opinion, as in "top rated", "best value" and "mid-range".
+    fn only_praises(&self, at: usize) -> bool {
+        let class = self.tokens[at].class;
+        let before = at.checked_sub(1).map(|before| self.tokens[before].class).unwrap_or_default();
+        let after = self.next(at).map(|next| next.class).unwrap_or_default();
+        let is_paired =
+            |degree: Class, other: Class| degree.is(Class::DEGREE) && other.is(Class::JUDGED);
+        is_paired(class, after) || is_paired(before, class)
+    }
 }
 
 fn linked_by(token: &Token<'_>) -> Option<Clause> {
@@ -113,37 +207,9 @@ fn linked_by(token: &Token<'_>) -> Option<Clause> {
     links.into_iter().find(|(class, _)| token.class.is(*class)).map(|(_, clause)| clause)
 }
 
-/// Whether a preposition mostly follows this word in the catalogue, as in "built in".
-fn is_particle(word: &Token<'_>, preposition: &Token<'_>, rarity: &Rarity) -> bool {
-    let together = rarity.count(&text::pair(word, preposition).concat());
-    preposition.class.is(Class::IN) && together > 2 && together * 3 > rarity.count(&word.term) * 2
-}
-
 pub(super) fn is_talk(token: &Token<'_>) -> bool {
     token.class.is(Class::GRAMMAR | Class::OPINION | Class::CIRCUMSTANCE)
         || linked_by(token).is_some()
-}
-
-/// Whether a word such as "can" or "search" is part of a name here, and no verb.
-fn names_a_thing(tokens: &[Token<'_>], at: usize, starts_a_name: impl Fn() -> bool) -> bool {
-    let is_before_a_word = tokens.get(at + 1).is_some_and(|next| next.kind == Kind::Word);
-    let is_after_a_verb = at > 0 && tokens[at - 1].text == "to";
-    is_before_a_word && !is_after_a_verb && starts_a_name()
-}
-
-/// Whether a word only adds to an opinion, like those of "high quality" and "good value".
-fn praises(tokens: &[Token<'_>], at: usize) -> bool {
-    let is_opinion = |at: usize| tokens.get(at).is_some_and(|token| token.class.is(Class::OPINION));
-    let is_hyphenated_talk = |at: usize| {
-        let pair = at.checked_sub(1).and_then(|before| tokens.get(before..=at));
-        pair.is_some_and(|pair| pair[1].gap == Gap::Hyphen && pair.iter().all(is_talk))
-    };
-    let is_last = tokens.get(at + 1).is_none_or(|next| next.gap == Gap::Break || is_talk(next));
-    let is_joined = tokens.get(at + 1).is_some_and(|next| next.gap != Gap::Break);
-    let leads = tokens[at].class.is(Class::TRAIT) && is_joined && is_opinion(at + 1);
-    let follows = !is_last && at > 0 && is_opinion(at - 1) && tokens[at].class.is(Class::OPENING);
-    tokens[at].class.is(Class::CIRCUMSTANCE)
-        && (leads || follows || is_hyphenated_talk(at) || is_hyphenated_talk(at + 1))
 }
 
 /// The tokens that a "not" before them is about.
@@ -157,8 +223,8 @@ fn negated<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
 }
 
 /// Only a plain name is ruled out: "not too big" and "no rush" are no names of things.
-fn exclusions(negated: &[Token<'_>]) -> Vec<(String, String)> {
-    let names = negated.split(|token| matches!(token.text, "or" | "and" | "nor"));
+fn names_among(negated: &[Token<'_>]) -> Vec<(String, String)> {
+    let names = negated.split(|token| token.class.is(Class::CONJUNCTION));
     let names = names.filter_map(|name| {
         let name = match name {
             [first, rest @ ..] if first.class.is(Class::ARTICLE | Class::IN) => rest,

@@ -30,6 +30,8 @@ const HEAD: f32 = 0.7;
 /// The least share of the weight that the head has in a Want of up to so many words.
 const HEAD_SHARE: f32 = 0.25;
 const HEAD_SHARE_WORDS: f32 = 3.0;
+/// The least share of the nouns that name the kind of thing.
+const NOUNS_SHARE: f32 = 0.48;
 /// A code of this length names one model if so few listings have it, or one in so many.
 const MODEL_CHARACTERS: usize = 5;
 const MODEL_LISTINGS: u64 = 4;
@@ -70,10 +72,11 @@ pub(crate) fn read(
     };
     let weights = (0..words.len()).map(weight).collect();
     let model = model(&tokens, &words, &answers, head, rarity);
-    let weights = shares(weights, &words, model.or(head));
+    let weights = shares(weights, &tokens, &words, model.or(head));
 
     let mut concepts = Vec::with_capacity(words.len());
-    for (index, (word, Answers { terms, correction, .. })) in words.iter().zip(answers).enumerate()
+    for (index, (word, Answers { terms, synonyms, correction, .. })) in
+        words.iter().zip(answers).enumerate()
     {
         let (label, weight) = (tokens[word.at].text, weights[index]);
         notes.extend(correction.map(|term| format!("\"{label}\" was also read as \"{term}\".")));
@@ -83,12 +86,16 @@ pub(crate) fn read(
             false => Sought::Detail,
         };
         let needed = if word.clause == Clause::Remark { 0.0 } else { weight * HAS_WORD };
-        let alternative = |(term, share): (String, f32)| Alternative {
-            term: term.into(),
-            credit: weight * share,
-            sought,
-        };
-        let alternatives = terms.into_iter().map(alternative).collect();
+        let renamed = if sought == Sought::Detail { sought } else { Sought::Renamed };
+        let alternatives =
+            [(terms, sought), (synonyms, renamed)].into_iter().flat_map(|(terms, sought)| {
+                terms.into_iter().map(move |(term, share)| Alternative {
+                    term: term.into(),
+                    credit: weight * share,
+                    sought,
+                })
+            });
+        let alternatives = alternatives.collect();
         concepts.push(Concept { label: label.into(), weight, needed, alternatives });
     }
     for (label, _) in &exclusions {
@@ -171,7 +178,12 @@ fn weight(token: &Token<'_>, listings: u64, is_head: bool, rarity: &Rarity) -> f
 }
 
 /// Scales the words' weights by their place in the Want, and so that they add up to 1.
-fn shares(mut weights: Vec<f32>, words: &[Word], head: Option<usize>) -> Vec<f32> {
+fn shares(
+    mut weights: Vec<f32>,
+    tokens: &[Token<'_>],
+    words: &[Word],
+    head: Option<usize>,
+) -> Vec<f32> {
     let sum_of = |weights: &[f32], clause| {
         words
             .iter()
@@ -191,13 +203,24 @@ fn shares(mut weights: Vec<f32>, words: &[Word], head: Option<usize>) -> Vec<f32
         let in_clause = words.iter().zip(&mut weights).filter(|(word, _)| word.clause == clause);
         in_clause.for_each(|(_, weight)| *weight *= scale);
     }
-    if let Some(head) = head {
-        let others = weights.iter().sum::<f32>() - weights[head];
-        let share = HEAD_SHARE * (HEAD_SHARE_WORDS / words.len() as f32).min(1.0);
-        weights[head] = weights[head].max(others * share / (1.0 - share));
+    let head_share = HEAD_SHARE * (HEAD_SHARE_WORDS / words.len() as f32).min(1.0);
+    raise(&mut weights, head_share, |index| Some(index) == head);
+    // A drill of another voltage is still a drill, unless one model was asked for.
+    if words.iter().all(|word| tokens[word.at].kind != Kind::Code) {
+        let names_the_kind = |word: Word| word.clause == Clause::Thing && tokens[word.at].is_noun();
+        raise(&mut weights, NOUNS_SHARE, |index| names_the_kind(words[index]));
     }
     let total: f32 = weights.iter().sum();
     weights.iter().map(|weight| weight / total).collect()
+}
+
+/// Scales some of the weights up until together they have at least a share of all.
+fn raise(weights: &mut [f32], share: f32, is_chosen: impl Fn(usize) -> bool) {
+    let chosen: Vec<_> = (0..weights.len()).filter(|&index| is_chosen(index)).collect();
+    let own: f32 = chosen.iter().map(|&index| weights[index]).sum();
+    let others = weights.iter().sum::<f32>() - own;
+    let scale = (others * share / (1.0 - share) / own).max(1.0);
+    chosen.into_iter().for_each(|index| weights[index] *= scale);
 }
 
 /// The head of a title, with the noun before it.
