@@ -27,6 +27,11 @@ pub fn clean_paragraphs(text: &str, limit: usize) -> String {
 }
 
 fn clean(text: &str, limit: usize, separator: impl Fn(char) -> char) -> String {
+    // Most text is plain ASCII with single spaces, and an import cleans millions of them.
+    let is_plain = text.len() <= limit && text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_plain && text.trim_ascii() == text && !text.contains("  ") {
+        return text.to_owned();
+    }
     let mut cleaned = String::with_capacity(text.len().min(limit));
     let (mut length, mut pending) = (0, None);
     for character in text.chars().filter(|&character| !is_invisible(character)) {

@@ -24,9 +24,12 @@ struct Incoming<'a> {
 /// The last listing of each id, in the order given.
 async fn incoming(listings: &[Listing], now: Timestamp) -> Result<Vec<Incoming<'_>>> {
     let (mut seen, mut batch) = (HashSet::with_capacity(listings.len()), Vec::new());
+    let mut buffer = Vec::new();
     for listing in listings.iter().rev() {
         if seen.insert(&listing.source_id) {
-            let body = serde_json::to_string(listing).map_err(failed)?;
+            buffer.clear();
+            serde_json::to_writer(&mut buffer, listing).map_err(failed)?;
+            let body = str::from_utf8(&buffer).map_err(failed)?.to_owned();
             let sale_changes_at = listing.sale.as_ref().and_then(|sale| sale.next_change(now));
             batch.push(Incoming { listing, hash: digest(body.as_bytes()), body, sale_changes_at });
         }
@@ -50,23 +53,33 @@ async fn compare<'a>(
     batch: &'a [Incoming<'a>],
     target: Target<'_>,
 ) -> Result<Difference<'a>> {
-    let stored = query(
-        "SELECT source_id, hash, sale_changes_at FROM iwant_listings
-         WHERE source = $1 AND source_id {in_rows} AND hash IS NOT NULL",
+    // Only what differs comes back, which for most feeds is next to nothing. The subquery keeps
+    // PostgreSQL on the index while its statistics still describe an empty table.
+    let differing = query(
+        "WITH new (place, source_id, hash, sale_changes_at) AS ({rows})
+         SELECT place, old.hash FROM new LEFT JOIN
+             {sqlite: iwant_listings AS old ON old.source = $1 AND old.source_id = new.source_id}
+             {postgres: LATERAL (SELECT hash, sale_changes_at FROM iwant_listings
+                 WHERE source = $1 AND source_id = new.source_id LIMIT 1) AS old ON true}
+         WHERE old.hash IS DISTINCT FROM new.hash
+             OR old.sale_changes_at IS DISTINCT FROM new.sale_changes_at",
         (source,),
     )
-    .rows(batch.iter().map(|new| (&new.listing.source_id,)));
-    let stored: Vec<(String, i64, Option<Timestamp>)> = stored.all(target).await?;
-    let stored: HashMap<_, _> = stored.iter().map(|(id, hash, at)| (id, (*hash, *at))).collect();
+    .rows(
+        batch
+            .iter()
+            .enumerate()
+            .map(|(place, new)| (place, &new.listing.source_id, new.hash, new.sale_changes_at)),
+    );
+    let mut differing: Vec<(usize, Option<i64>)> = differing.all(target).await?;
+    differing.sort_unstable();
 
     let mut difference = Difference::default();
-    for new in batch {
-        match stored.get(&new.listing.source_id) {
-            Some(&(hash, sale_changes_at)) if hash == new.hash => {
-                difference.counts.unchanged += 1;
-                if sale_changes_at != new.sale_changes_at {
-                    difference.rescheduled.push(new);
-                }
+    for (place, stored_hash) in differing {
+        let new = &batch[place];
+        match stored_hash {
+            Some(hash) if hash == new.hash => {
+                difference.rescheduled.push(new);
                 continue;
             }
             Some(_) => difference.counts.changed += 1,
@@ -74,6 +87,7 @@ async fn compare<'a>(
         }
         difference.changed.push(new);
     }
+    difference.counts.unchanged = (batch.len() - difference.changed.len()) as u64;
     Ok(difference)
 }
 
@@ -227,9 +241,16 @@ impl ListingLookup for SqlStore {
     }
 
     async fn listing_by_url(&self, url: &str) -> Result<Option<SourcedListing>> {
+        // SQLite's index is in runs of positions, and each run that has listings is probed.
         // The concatenation keeps a planner from walking the whole catalogue in that order.
         let row = query(
-            "SELECT source, body FROM iwant_listings WHERE url_hash = $1
+            "{sqlite: WITH RECURSIVE runs (run) AS (
+                 SELECT min(seq) >> 16 FROM iwant_listings
+                 UNION ALL
+                 SELECT (SELECT min(seq) FROM iwant_listings WHERE seq >= (run + 1) << 16) >> 16
+                 FROM runs WHERE run IS NOT NULL)}
+             SELECT source, body FROM iwant_listings
+             WHERE url_hash = $1 {sqlite: AND seq >> 16 IN runs}
              ORDER BY source || '', source_id LIMIT 1",
             (digest(url.as_bytes()),),
         );

@@ -14,7 +14,7 @@ use crate::read::{self, Reading};
 use crate::{Error, Feed, ReadOptions, Report, Result};
 
 /// A batch is one transaction: large enough to be fast, short enough to let other writers in.
-const BATCH_LISTINGS: usize = 2000;
+const BATCH_LISTINGS: usize = 4096;
 const BATCH_BYTES: usize = 4 * 1024 * 1024;
 const SOURCE_NAME_CHARS: usize = 64;
 

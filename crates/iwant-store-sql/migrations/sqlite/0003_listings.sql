@@ -32,6 +32,8 @@ CREATE TABLE iwant_listings (
     body            TEXT
 ) STRICT;
 CREATE UNIQUE INDEX iwant_listings_id ON iwant_listings (source, source_id);
-CREATE INDEX iwant_listings_url ON iwant_listings (url_hash) WHERE url_hash IS NOT NULL;
+-- By runs of 65,536 positions. Hashes alone would scatter each batch over the whole index, and
+-- SQLite writes every page that a commit has touched.
+CREATE INDEX iwant_listings_url ON iwant_listings (seq >> 16, url_hash) WHERE url_hash IS NOT NULL;
 CREATE INDEX iwant_listings_sale ON iwant_listings (sale_changes_at) WHERE sale_changes_at IS NOT NULL;
 CREATE INDEX iwant_listings_tombstones ON iwant_listings (changed_at) WHERE hash IS NULL;

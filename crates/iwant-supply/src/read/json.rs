@@ -54,7 +54,7 @@ fn read_lines(mut text: Text, records: &mut Records) -> Result<()> {
             break;
         }
         // Files that were joined have a byte-order mark in their midst.
-        let json = String::from_utf8_lossy(&line);
+        let json = str::from_utf8(&line).map_err(io::Error::other)?;
         let (at, json) = (Position::Line(number), json.trim().trim_start_matches('\u{FEFF}'));
         if json.is_empty() {
             continue;
