@@ -83,8 +83,13 @@ impl<'a> Quantity<'a> {
         // "Is the 308 enough?" is about a thing.
         let is_judged =
             words("verdicts on an amount").starts(self.after) && !words("articles").ends(lead);
+        // "800 down jacket" goes on, and "knock 200 off" does not.
+        let reduction = words("reductions").strip_from(self.after.trim_start());
+        let is_reduction = reduction
+            .is_some_and(|rest| ends_clause(rest) || words("after an amount").starts(rest));
         words("terms of payment").starts(self.after.trim_start_matches([',', ' ']))
             || (is_judged && self.size >= 100)
+            || (is_reduction && !words("articles").ends(lead))
             || (stands_alone
                 && (follows("offering") || (self.size >= 100 && follows("suggesting"))))
     }
