@@ -68,7 +68,13 @@ impl Interests {
             ("code", Some(ticket)) => self.check_code(interest, ticket, &form.code).await?,
             ("send", Some(ticket)) => return self.send(interest, ticket, form.is_ticked()).await,
             ("resend", Some(ticket)) => match self.mail_code(call, id, &ticket.email).await? {
-                Ok(fresh) => self.ticket_page(interest, fresh, None)?,
+                Ok(fresh) => {
+                    let mut page = self.ticket_page(interest, fresh, None)?;
+                    if let Page::Code { just_now, .. } = &mut page {
+                        *just_now = true;
+                    }
+                    page
+                }
                 Err(problem) => self.ticket_page(interest, ticket, Some(problem))?,
             },
             ("code" | "send" | "resend", None) => {
@@ -257,7 +263,13 @@ impl Interests {
                 ticket,
                 problem,
             },
-            None => Page::Code { email, ticket, minutes: CODE_TIME.as_secs() / 60, problem },
+            None => Page::Code {
+                email,
+                ticket,
+                minutes: CODE_TIME.as_secs() / 60,
+                just_now: false,
+                problem,
+            },
         })
     }
 

@@ -61,8 +61,9 @@ impl Interests {
                 (Effect::TellBuyerItEnded, Some(buyer), _) => {
                     letters.push(("ended", letter(buyer, None, &[])))
                 }
+                // A reply quotes these to the other party, so they carry nobody's own link.
                 (Effect::ExchangeContacts, Some(buyer), Some(seller)) => letters.extend([
-                    ("buyer_contact", letter(seller, Some(buyer), &[Link::Report, Link::Seller])),
+                    ("buyer_contact", letter(seller, Some(buyer), &[])),
                     ("seller_contact", letter(buyer, Some(seller), &[])),
                 ]),
                 _ => return Ok(None),

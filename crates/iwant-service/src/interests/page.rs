@@ -67,7 +67,13 @@ pub enum Page {
     /// Asks for the buyer's address.
     Confirm { interest: Summary, email: String, problem: Option<Problem> },
     /// Asks for the code.
-    Code { email: EmailAddress, ticket: String, minutes: u64, problem: Option<Problem> },
+    Code {
+        email: EmailAddress,
+        ticket: String,
+        minutes: u64,
+        just_now: bool,
+        problem: Option<Problem>,
+    },
     /// Shows what the seller will get, and asks for the buyer's yes.
     Review { interest: Summary, email: EmailAddress, ticket: String, problem: Option<Problem> },
     /// The buyer has just said yes.

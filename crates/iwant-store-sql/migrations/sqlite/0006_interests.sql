@@ -49,7 +49,7 @@ CREATE TABLE iwant_mail (
 ) STRICT;
 CREATE INDEX iwant_mail_recipient ON iwant_mail (recipient, place);
 CREATE INDEX iwant_mail_interest ON iwant_mail (interest);
-CREATE INDEX iwant_mail_due ON iwant_mail (due_at) WHERE failure IS NULL;
+CREATE INDEX iwant_mail_turn ON iwant_mail ((interest IS NULL), place) WHERE failure IS NULL;
 
 CREATE TABLE iwant_quotas (
     subject    BLOB PRIMARY KEY,

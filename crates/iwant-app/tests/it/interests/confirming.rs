@@ -108,11 +108,13 @@ async fn a_browser_finds_its_place_again() {
         [("Cookie", page.headers["Set-Cookie"].to_str().unwrap().split(';').next().unwrap())];
     assert_eq!(
         heading(&market.send("GET", &interest.confirm, &cookie, "").await),
-        "Check your e-mail"
+        "Check your email"
     );
     market.form_with(&interest.confirm, &[("email", BUYER)], &cookie).await;
     assert_eq!(market.kinds().await, ["code"]);
-    market.form(&interest.confirm, &[("action", "resend"), ("ticket", ticket(&page))]).await;
+    let again =
+        market.form(&interest.confirm, &[("action", "resend"), ("ticket", ticket(&page))]).await;
+    assert!(again.text.contains("We sent a new code"));
     assert_eq!(market.kinds().await, ["code"]);
 }
 
@@ -181,7 +183,7 @@ async fn the_operator_sees_a_report_and_can_block_and_pause() {
 
     operator.set_paused(true).await.unwrap();
     assert_eq!(market.try_express(&offer_url(3)).await["reason"], "limit-reached");
-    assert!(market.say_yes(&next, &review).await.text.contains("not passing on"));
+    assert!(market.say_yes(&next, &review).await.text.contains("not taking new"));
     operator.set_paused(false).await.unwrap();
     assert_eq!(market.say_yes(&next, &review).await.status, 200);
 }

@@ -54,6 +54,7 @@ async fn contacts_move_only_after_both_yeses(market: Market) {
         let mail = market.take(kind).await;
         assert_eq!((&*mail.to, mail.reply_to.as_deref()), (to, Some(contact)));
         assert!(mail.text.contains(contact) && mail.html.contains(contact));
+        assert!(!mail.text.contains("/interest/"), "a reply would quote this link");
     }
 
     market.form(&answer, ACCEPT).await;
@@ -114,7 +115,7 @@ async fn every_other_ending_shares_nothing(market: Market) {
                 .form(&link(&asked, "answer"), ACCEPT)
                 .await
                 .text
-                .contains("No address was shared")
+                .contains("No email address was shared")
         );
         assert_eq!((market.status(&interest).await, market.kinds().await), (json!(status), vec![]));
     }

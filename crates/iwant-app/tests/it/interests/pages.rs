@@ -116,3 +116,9 @@ async fn the_server_declares_the_profile_and_its_terms() {
     }
     assert!(market.get("/privacy").await.text.contains("to no outside source"));
 }
+
+#[tokio::test]
+async fn the_privacy_page_names_outside_sources() {
+    let market = Market::with("live.toolshop = {kind = 'ucp', url = 'https://127.0.0.1:9'}").await;
+    assert!(market.get("/privacy").await.text.contains("<li>toolshop (127.0.0.1)</li>"));
+}
