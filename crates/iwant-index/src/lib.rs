@@ -4,6 +4,8 @@
 //! any time, and is then built again. It gives exactly what scoring every listing and sorting
 //! would give, but reads only the listings that can reach the page.
 //!
+//! [`EmbeddedIndex`] lives in a folder. The feature `opensearch` adds `OpenSearchIndex`.
+//!
 //! ```
 //! use std::sync::Arc;
 //!
@@ -31,10 +33,13 @@
 //! ```
 
 mod embedded;
+#[cfg(feature = "opensearch")]
+mod opensearch;
 mod renewal;
 mod stamp;
 
 use std::fmt::Debug;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use iwant_core::{Error, Result};
@@ -42,6 +47,13 @@ use iwant_match::Catalogue;
 use iwant_store::listings::Seq;
 
 pub use embedded::EmbeddedIndex;
+#[cfg(feature = "opensearch")]
+pub use opensearch::OpenSearchIndex;
+
+/// Changes that are read from the store at a time.
+const BATCH: usize = 2000;
+/// How often a process that waits for the writer looks again.
+const POLL: Duration = Duration::from_millis(50);
 
 /// A [`Catalogue`] that keeps up with a store.
 #[async_trait]

@@ -18,10 +18,14 @@ impl Stamp {
         Self { store_id: feed.store_id.clone(), began_at: feed.head, position: 0 }
     }
 
+    pub(crate) fn is_of(&self, feed: &FeedPosition) -> bool {
+        self.store_id == feed.store_id
+    }
+
     /// False for an index of another store, of this store's future before it was restored, or of a
     /// past whose deletions have left the feed. Read `feed` after the stamp.
     pub(crate) fn can_follow(&self, feed: &FeedPosition) -> bool {
-        self.store_id == feed.store_id
+        self.is_of(feed)
             && (feed.purged_through..=feed.head).contains(&self.position.max(self.began_at))
     }
 }

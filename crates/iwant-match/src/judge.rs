@@ -36,6 +36,11 @@ impl Judge {
         &self.query
     }
 
+    /// What reads listings.
+    pub fn reader(&self) -> &Reader {
+        &self.reader
+    }
+
     /// A listing of the catalogue as a match, if it is one.
     pub fn hit(&self, entry: Entry) -> Option<Hit> {
         let reading = self.reader.read_listing(&entry.listing);

@@ -5,7 +5,7 @@ use super::fold::Name;
 use super::spec_rule::SpecRule;
 use crate::{Category, Condition, Currency};
 
-const EARTH_RADIUS_KM: f64 = 6371.0;
+pub(super) const EARTH_RADIUS_KM: f64 = 6371.0;
 
 /// How a listing stands to one rule, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

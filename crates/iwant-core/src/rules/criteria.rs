@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::check::{Check, Circle, Finding, distance_km};
 use super::facts::Facts;
 use super::fold::Name;
+use super::sieve::Sieve;
 use super::spec_rule::SpecRule;
 use super::specs::Specs;
 use crate::{
@@ -175,6 +176,20 @@ impl Criteria {
             *set |= 1 << index;
         }
         verdict
+    }
+
+    /// Every match passes it.
+    #[doc(hidden)]
+    pub fn sieve_of_matches(&self) -> Sieve {
+        Sieve::All(self.checks.iter().map(|check| check.sieve(!self.is_strict)).collect())
+    }
+
+    /// Every near miss passes it.
+    #[doc(hidden)]
+    pub fn sieve_of_near_misses(&self) -> Sieve {
+        let firm = self.among(!self.negotiable).map(|check| check.sieve(!self.is_strict));
+        let bent = Sieve::Any(self.among(self.negotiable).map(Check::sieve_of_broken).collect());
+        Sieve::All(firm.chain([bent]).collect())
     }
 
     /// What was not applied as it was sent.

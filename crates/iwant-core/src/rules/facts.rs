@@ -56,7 +56,7 @@ pub struct Facts {
     pub(super) place: Option<(f64, f64)>,
     /// Where no brand is stated: what it would be if the title's first words were the brand.
     pub(super) possible_brands: [Option<Name>; 3],
-    specs: Vec<(u16, Stated)>,
+    pub(super) specs: Vec<(u16, Stated)>,
 }
 
 impl Facts {

@@ -24,6 +24,7 @@ mod facts;
 mod fitment;
 mod fold;
 mod quantity;
+mod sieve;
 mod spec_rule;
 mod specs;
 mod units;
@@ -31,6 +32,8 @@ mod wording;
 
 pub use criteria::{Criteria, Verdict};
 pub use facts::Facts;
+#[doc(hidden)]
+pub use sieve::Sieve;
 pub use specs::{Sense, SpecKey, SpecKind, Specs};
 
 /// What `iwant-match` needs to read facts from text as they are read from fields.

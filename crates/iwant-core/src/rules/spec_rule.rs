@@ -7,6 +7,7 @@ use super::facts::{Facts, Stated};
 use super::fitment::Vehicle;
 use super::fold::Name;
 use super::quantity::Span;
+use super::sieve::{Sieve, spec_column};
 use super::specs::{Sense, Spec, SpecKind, day_number};
 use super::units::Unit;
 use crate::{Currency, Timestamp, text};
@@ -99,6 +100,24 @@ impl SpecRule {
             }
         };
         Finding::of(holds, self.unknown())
+    }
+
+    /// Ages and vehicles are left to [`Self::find`].
+    pub(super) fn sieve(&self, keeps_flagged: bool) -> Sieve {
+        let column = |part| spec_column(self.fact, part);
+        let (sieve, stated_in) = match &self.wanted {
+            Wanted::Names(names, _) => (Sieve::named(column("name"), names), "name"),
+            Wanted::Number(Measure { span, covers, today: None, .. }) => {
+                let slack = |bound: f64| bound.abs() * 2.0 * ROUNDING;
+                let mut ends = vec![Sieve::at_least(column("high"), span.low - slack(span.low))];
+                if !covers {
+                    ends.push(Sieve::at_most(column("low"), span.high + slack(span.high)));
+                }
+                (Sieve::All(ends), "high")
+            }
+            _ => return Sieve::OPEN,
+        };
+        sieve.or_silent(column(stated_in), keeps_flagged && !self.must_be_stated)
     }
 
     fn unknown(&self) -> Finding {

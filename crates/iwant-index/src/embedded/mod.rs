@@ -28,14 +28,10 @@ use self::snapshot::Snapshot;
 use self::writer::{Lock, Writer, files_in};
 use crate::renewal::Renewal;
 use crate::stamp::Stamp;
-use crate::{Index, blocking, catching_up};
+use crate::{BATCH, Index, POLL, blocking, catching_up};
 
-/// Changes that are read from the store at a time.
-const BATCH: usize = 2000;
 /// Batches in a commit. It bounds a step, and what a crash makes us do again, to a few seconds.
 const BATCHES_IN_A_COMMIT: usize = 64;
-/// How often a process that waits for the writer looks again.
-const POLL: Duration = Duration::from_millis(50);
 /// A writer that commits nothing for so long is stuck.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// With more segments than this, even a short-lived process waits for them to be merged.

@@ -17,7 +17,7 @@ use crate::samples;
 
 /// Makes a test of each case below, on the index that `$open` puts on a shop.
 macro_rules! contract {
-    ($(#[$attribute:meta])* $open:expr) => {
+    ($(#[$attribute:meta])* $open:ident) => {
         $crate::contract::contract!(@each [$(#[$attribute])*] $open;
             gives_what_scoring_every_listing_gives
             finds_the_one_among_many_alike_that_meets_the_rules

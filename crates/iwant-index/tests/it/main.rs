@@ -4,5 +4,6 @@
 mod contract;
 mod embedded;
 mod harness;
+mod opensearch;
 mod samples;
 mod watches;

@@ -1,0 +1,156 @@
+//! What the holder of the lease does: following the feed, building anew, and counting rarity.
+
+use std::sync::Arc;
+
+use iwant_core::Result;
+use iwant_match::indexing::Basis;
+use iwant_store::listings::{FeedPosition, Seq};
+use reqwest::Method;
+use ring::digest::{SHA256, digest};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::OpenSearchIndex;
+use super::census::Census;
+use super::client::{failed, find, send};
+use super::layout::{self, CONTENTS_ID, Contents};
+use super::lease::Lease;
+use crate::stamp::Stamp;
+use crate::{BATCH, blocking};
+
+/// Batches in a step, which then takes a few seconds.
+const BATCHES: usize = 16;
+/// Sources, and currencies, that a reply can name.
+const MOST_NAMES: usize = 10_000;
+
+pub(super) struct Feeder {
+    pub(super) lease: Lease,
+    /// While there is one, the lease is kept, so that no other process counts too.
+    pub(super) census: Option<Census>,
+}
+
+#[derive(Deserialize)]
+struct Document {
+    #[serde(rename = "_source")]
+    contents: Contents,
+}
+
+impl OpenSearchIndex {
+    /// What the index behind an alias has, if there is one.
+    pub(super) async fn read_contents(&self, alias: &str) -> Result<Option<Contents>> {
+        let request = self.client.request(Method::GET, &[alias, "_doc", CONTENTS_ID]);
+        Ok(find(request).await?.map(|Document { contents }| contents))
+    }
+
+    /// Brings the index nearer to the feed. One that cannot follow it stays in use until its
+    /// successor has caught up.
+    pub(super) async fn feed(&self, lease: &mut Lease, turn: u64) -> Result<()> {
+        let next = format!("{}-next", self.alias);
+        let (live, building) = (self.read_contents(&self.alias).await?, self.read_contents(&next).await?);
+        let feed = self.feed.position().await?;
+        let sound = |contents: Option<Contents>| Some(contents?.stamp).filter(|it| it.can_follow(&feed));
+        if let Some(stamp) = sound(live) {
+            return self.follow(&self.alias, stamp, feed.head, lease).await.map(drop);
+        }
+        let stamp = match sound(building) {
+            Some(stamp) => stamp,
+            None => self.begin(&next, &feed, turn).await?,
+        };
+        if self.follow(&next, stamp, feed.head, lease).await? >= feed.head {
+            lease.keep().await?;
+            let mut actions = Vec::new();
+            for old in self.indexes(&self.alias).await? {
+                actions.push(json!({"remove_index": {"index": old}}));
+            }
+            for new in self.indexes(&next).await? {
+                actions.push(json!({"add": {"index": new, "alias": self.alias}}));
+                actions.push(json!({"remove": {"index": new, "alias": next}}));
+            }
+            let request = self.client.request(Method::POST, &["_aliases"]);
+            send::<IgnoredAny>(request.json(&json!({"actions": actions}))).await?;
+        }
+        Ok(())
+    }
+
+    /// Puts an empty index behind an alias.
+    async fn begin(&self, alias: &str, feed: &FeedPosition, turn: u64) -> Result<Stamp> {
+        tracing::info!("building the index in OpenSearch");
+        for abandoned in self.indexes(alias).await? {
+            send::<IgnoredAny>(self.client.request(Method::DELETE, &[&abandoned])).await?;
+        }
+        let store = hex::encode(&digest(&SHA256, feed.store_id.as_bytes()).as_ref()[..4]);
+        let request = self.client.request(Method::PUT, &[&format!("{}-{store}-{turn}", self.alias)]);
+        send::<IgnoredAny>(request.json(&layout::definition(alias))).await?;
+        let stamp = Stamp::begin(feed);
+        self.record(alias, stamp.clone()).await.map(|()| stamp)
+    }
+
+    async fn indexes(&self, alias: &str) -> Result<Vec<String>> {
+        let request = self.client.request(Method::GET, &["_alias", alias]);
+        let found: Option<serde_json::Map<_, _>> = find(request).await?;
+        Ok(found.into_iter().flatten().map(|(index, _)| index).collect())
+    }
+
+    /// Writes changes towards `head`, and returns how far it came.
+    async fn follow(&self, alias: &str, mut stamp: Stamp, head: Seq, lease: &mut Lease) -> Result<Seq> {
+        let began_at = stamp.position;
+        for _ in 0..BATCHES {
+            if stamp.position >= head {
+                break;
+            }
+            let changes = self.feed.changes(stamp.position, BATCH).await?;
+            stamp.position = changes.last().map_or(head, |change| change.seq);
+            let reader = Arc::clone(&self.reader);
+            let actions = changes.into_iter().map(move |change| layout::action(change, &reader));
+            self.client.bulk(alias, &blocking(|| Ok(actions.collect::<Vec<_>>())).await?).await?;
+            lease.keep().await?;
+        }
+        let position = stamp.position;
+        if position > began_at {
+            self.record(alias, stamp).await?;
+        }
+        Ok(position)
+    }
+
+    /// Makes what was written searchable, and only then says that it is there.
+    async fn record(&self, alias: &str, stamp: Stamp) -> Result<()> {
+        let refreshed: Value = send(self.client.request(Method::POST, &[alias, "_refresh"])).await?;
+        if refreshed["_shards"]["failed"] != 0 {
+            return Err(failed("a shard could not be refreshed"));
+        }
+        let names = |field| json!({"terms": {"field": field, "size": MOST_NAMES}});
+        let summary = json!({"size": 0, "aggs": {"source": names("source"), "currency": names("currency")}});
+        let summary: Value = send(self.search_request(alias).json(&summary)).await?;
+        let buckets = |field| summary["aggregations"][field]["buckets"].as_array().into_iter().flatten();
+        let names = |field| buckets(field).filter_map(|it| it["key"].as_str()).map(String::from).collect();
+        let target = json!({"_id": CONTENTS_ID, "version": stamp.position, "version_type": "external"});
+        let contents = Contents {
+            stamp,
+            listings: buckets("currency").filter_map(|it| it["doc_count"].as_u64()).sum(),
+            sources: names("source"),
+            currencies: names("currency"),
+        };
+        self.client.bulk(alias, &[format!("{}\n{}\n", json!({"index": target}), json!(contents))]).await
+    }
+
+    /// Counts on, and publishes rarity once all is counted.
+    pub(super) async fn count(&self, feeder: &mut Feeder, basis: Basis) -> Result<()> {
+        let mut census = feeder.census.take().unwrap_or_else(|| Census::up_to(basis));
+        for _ in 0..BATCHES {
+            let changes = self.feed.changes(census.position, BATCH).await?;
+            let reader = Arc::clone(&self.reader);
+            census = blocking(move || {
+                census.count(&changes, &reader);
+                Ok(census)
+            })
+            .await?;
+            feeder.lease.keep().await?;
+            if census.is_done() {
+                return self.rarity.publish(blocking(|| Ok(census.into_rarity())).await?).await;
+            }
+        }
+        feeder.census = Some(census);
+        Ok(())
+    }
+}

@@ -1,0 +1,187 @@
+//! The index in an OpenSearch cluster.
+
+mod census;
+mod client;
+mod feeder;
+mod layout;
+mod lease;
+mod search;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use arc_swap::ArcSwap;
+use async_trait::async_trait;
+use iwant_core::{Error, Result};
+use iwant_match::indexing::{Basis, Hit, Judge, Page, Ranked, TwinKey};
+use iwant_match::{Catalogue, RarityCache, Reader};
+use iwant_store::listings::{ChangeFeed, FeedPosition, Seq};
+use iwant_store::meta::MetaStore;
+use iwant_webhook::outbound::Roots;
+use tokio::sync::Mutex;
+use url::Url;
+
+use self::client::Client;
+use self::feeder::Feeder;
+use self::layout::Contents;
+use self::lease::Lease;
+use crate::renewal::Renewal;
+use crate::{Index, POLL, catching_up};
+
+const DEFAULT_NAME: &str = "iwant";
+
+/// An index in an OpenSearch cluster, which any number of hosts share.
+///
+/// One of their processes at a time feeds it, under a lease in the store.
+pub struct OpenSearchIndex {
+    client: Client,
+    alias: String,
+    feed: Arc<dyn ChangeFeed>,
+    rarity: Arc<RarityCache>,
+    reader: Arc<Reader>,
+    contents: ArcSwap<Contents>,
+    is_ready: AtomicBool,
+    feeder: Mutex<Feeder>,
+    renewal: Renewal,
+}
+
+/// Where the index stood at the start of a step, and what became of that.
+struct Step {
+    feed: FeedPosition,
+    /// How far the index is, if it can follow the feed.
+    position: Option<Seq>,
+    needs_rarity: bool,
+    has_worked: bool,
+}
+
+impl OpenSearchIndex {
+    /// An index at a URL such as `https://user:password@host:9200/name`. The names of its indexes
+    /// and aliases start with the path, or `iwant`. No request is made yet.
+    ///
+    /// # Errors
+    ///
+    /// If the URL is not of that form.
+    pub fn new(
+        url: &str,
+        roots: &Roots,
+        feed: Arc<dyn ChangeFeed>,
+        leases: Arc<dyn MetaStore>,
+        rarity: Arc<RarityCache>,
+        reader: Arc<Reader>,
+    ) -> Result<Self> {
+        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let is_plain = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '-' | '_');
+        let url = url.filter(|url| url.path().trim_matches('/').chars().all(is_plain));
+        let url = url.ok_or_else(|| {
+            let form = "must be like https://user:password@host:9200/name, \
+                        with a name of small letters, digits and dashes, or none";
+            Error::invalid("the address of OpenSearch", form)
+        })?;
+        let name = Some(url.path().trim_matches('/')).filter(|name| !name.is_empty());
+        // Each version has an index of its own, so an old and a new server can run side by side.
+        let alias = format!("{}-{}-{:x}", name.unwrap_or(DEFAULT_NAME), layout::VERSION, reader.version());
+        Ok(Self {
+            client: Client::new(url, roots)?,
+            feeder: Mutex::new(Feeder { lease: Lease::new(leases, &alias), census: None }),
+            alias,
+            feed,
+            rarity,
+            reader,
+            contents: ArcSwap::default(),
+            is_ready: AtomicBool::new(false),
+            renewal: Renewal::default(),
+        })
+    }
+
+    async fn advance(&self, is_waited_for: bool) -> Result<Step> {
+        let feeder = &mut *self.feeder.lock().await;
+        let before = self.position();
+        let contents = self.read_contents(&self.alias).await?.unwrap_or_default();
+        let (feed, rarity) = (self.feed.position().await?, self.rarity.refresh().await?);
+        let position = Some(contents.stamp.position).filter(|_| contents.stamp.can_follow(&feed));
+        let is_current = position >= Some(feed.head);
+
+        let basis = Basis { reader_version: self.reader.version(), position: contents.stamp.position };
+        let is_quiet = is_waited_for || is_current && basis.position == before;
+        let needs_rarity =
+            position.is_some() && self.renewal.is_due(&rarity, contents.listings, basis, is_quiet);
+        if !contents.stamp.is_of(&feed) {
+            self.is_ready.store(false, SeqCst);
+        }
+        // An index gets its alias only when it has caught up, so any that has it is fit to search.
+        if position.is_some() && (rarity.version() > 0 || !needs_rarity) {
+            self.is_ready.store(true, SeqCst);
+        }
+        self.contents.store(Arc::new(contents));
+
+        let has_work = !is_current || needs_rarity || feeder.census.is_some();
+        let turn = if has_work { feeder.lease.try_take().await? } else { None };
+        let mut outcome = Ok(());
+        match turn {
+            Some(turn) if !is_current => outcome = self.feed(&mut feeder.lease, turn).await,
+            Some(_) => {}
+            None => feeder.census = None,
+        }
+        if turn.is_some() && outcome.is_ok() && (needs_rarity || feeder.census.is_some()) {
+            outcome = self.count(feeder, basis).await;
+        }
+        if feeder.census.is_none() {
+            feeder.lease.release().await?;
+        }
+        outcome.map(|()| Step { feed, position, needs_rarity, has_worked: turn.is_some() })
+    }
+
+    fn check_ready(&self) -> Result<()> {
+        self.is_ready().then_some(()).ok_or_else(catching_up)
+    }
+}
+
+#[async_trait]
+impl Index for OpenSearchIndex {
+    async fn step(&self) -> Result<bool> {
+        self.advance(false).await.map(|step| step.has_worked)
+    }
+
+    async fn catch_up(&self) -> Result<()> {
+        let mut target = Seq::MAX;
+        loop {
+            let step = self.advance(true).await?;
+            target = target.min(step.feed.head);
+            if step.position >= Some(target) && !step.needs_rarity {
+                return Ok(());
+            } else if !step.has_worked {
+                tokio::time::sleep(POLL).await;
+            }
+        }
+    }
+
+    fn is_ready(&self) -> bool {
+        self.is_ready.load(SeqCst)
+    }
+
+    fn position(&self) -> Seq {
+        self.contents.load().stamp.position
+    }
+}
+
+#[async_trait]
+impl Catalogue for OpenSearchIndex {
+    async fn rank(&self, judge: Arc<Judge>, page: Page) -> Result<Ranked> {
+        self.check_ready()?;
+        self.rank_page(judge, page).await
+    }
+
+    async fn twins(&self, judge: Arc<Judge>, keys: Vec<TwinKey>) -> Result<Vec<Hit>> {
+        self.check_ready()?;
+        self.find_twins(judge, &keys).await
+    }
+}
+
+impl fmt::Debug for OpenSearchIndex {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("OpenSearchIndex");
+        fields.field("alias", &self.alias).field("position", &self.position());
+        fields.finish_non_exhaustive()
+    }
+}
