@@ -14,7 +14,7 @@ as_postgres() {
 }
 
 install_tools() {
-  local packages=(ca-certificates chromium curl openssl postgresql shellcheck)
+  local packages=(ca-certificates chromium curl openssl postgresql procps shellcheck)
   if ! dpkg -s "${packages[@]}" &>/dev/null; then
     as_root apt-get update -qq
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
@@ -25,19 +25,40 @@ install_tools() {
   [[ ! -e .ci/e2e/package.json ]] || npm install --prefix .ci/e2e --no-audit --no-fund
 }
 
+free_port() {
+  python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
 start_postgres() {
   local port
   postgres_bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
   postgres_dir=$(as_postgres mktemp -d -p /tmp)
-  port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+  port=$(free_port)
   as_postgres "$postgres_bin/initdb" -A trust -U postgres -E UTF8 --locale C.UTF-8 -D "$postgres_dir" >/dev/null
-  trap stop_postgres EXIT
+  trap stop_services EXIT
   as_postgres "$postgres_bin/pg_ctl" -D "$postgres_dir" -l "$postgres_dir/log" -w start \
     -o "-p $port -k $postgres_dir -c listen_addresses=127.0.0.1 -c max_connections=400"
   export IWANT_TEST_POSTGRES_URL=postgres://postgres@127.0.0.1:$port/postgres
 }
 
-stop_postgres() {
+# It runs as nobody, who may not be able to read the checkout.
+start_opensearch() {
+  local port
+  port=$(free_port)
+  opensearch_dir=$(mktemp -d -p /tmp)
+  chmod 755 "$opensearch_dir"
+  export IWANT_TEST_OPENSEARCH_PREFIX=$opensearch_dir/prefix
+  export IWANT_TEST_OPENSEARCH_URL=http://127.0.0.1:$port OPENSEARCH_JAVA_OPTS="-Xms512m -Xmx512m"
+  micromamba create -q -y -p "$IWANT_TEST_OPENSEARCH_PREFIX" -c conda-forge opensearch
+  crates/iwant-bench/peers.sh opensearch "$IWANT_TEST_OPENSEARCH_PREFIX" "$opensearch_dir/node" \
+    "$port" &>"$opensearch_dir/log" &
+  opensearch_pid=$!
+  curl -fs -o /dev/null --noproxy '*' --retry 180 --retry-delay 1 --retry-all-errors \
+    "$IWANT_TEST_OPENSEARCH_URL/_cluster/health" || ! cat "$opensearch_dir/log"
+}
+
+stop_services() {
   as_postgres "$postgres_bin/pg_ctl" -D "$postgres_dir" -m immediate stop || true
-  rm -rf "$postgres_dir"
+  [[ -z ${opensearch_pid:-} ]] || kill -9 "$opensearch_pid" || true
+  rm -rf "$postgres_dir" ${opensearch_dir:+"$opensearch_dir"}
 }

@@ -16,6 +16,7 @@ const KEY_FILE: &str = "agent.key";
 pub fn isolate(settings: &mut Settings) {
     settings.data_dir.push("demo");
     settings.database_url = None;
+    settings.opensearch_url = None;
     settings.secret_key = None;
     settings.live = Default::default();
     crate::interests::isolate(settings);

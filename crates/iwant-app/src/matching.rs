@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use iwant_core::ErrorKind;
-use iwant_index::{EmbeddedIndex, Index};
+use iwant_index::{EmbeddedIndex, Index, OpenSearchIndex};
 use iwant_match::{Matcher, RarityCache, Reader};
 use iwant_service::discovery::Readiness;
 use iwant_service::jobs::{Job, Progress};
@@ -45,9 +45,7 @@ pub(crate) async fn install(
     if let Some(name) = own_catalogue {
         matcher = matcher.with_own_catalogue(name);
     } else {
-        let opened =
-            EmbeddedIndex::open(settings.data_dir.join("index"), store.clone(), rarity, reader);
-        let opened = index.insert(Arc::new(opened.await?));
+        let opened = index.insert(open_index(base, rarity, reader).await?);
         let follower = Arc::new(Follower(opened.clone()));
         parts.upkeep.push(follower.clone());
         parts.readiness.push(follower);
@@ -68,6 +66,27 @@ pub(crate) async fn install(
     // First in the list of tools, where a model looks first.
     parts.operations.splice(..0, own);
     Ok(Matching { search, index })
+}
+
+async fn open_index(
+    base: &Base,
+    rarity: Arc<RarityCache>,
+    reader: Arc<Reader>,
+) -> Result<Arc<dyn Index>> {
+    let Base { settings, store, .. } = base;
+    let Some(url) = &settings.opensearch_url else {
+        let folder = settings.data_dir.join("index");
+        return Ok(Arc::new(EmbeddedIndex::open(folder, store.clone(), rarity, reader).await?));
+    };
+    let index = OpenSearchIndex::new(
+        url.expose(),
+        &base.roots()?,
+        store.clone(),
+        store.clone(),
+        rarity,
+        reader,
+    );
+    Ok(Arc::new(index.map_err(|cause| Error::setting("opensearch_url", cause.detail()))?))
 }
 
 /// Keeps the index up with the catalogue.

@@ -37,6 +37,8 @@ pub struct Settings {
     pub data_dir: PathBuf,
     /// A `postgres://` or `sqlite:` URL, in place of SQLite in the data folder.
     pub database_url: Option<Secret>,
+    /// An OpenSearch cluster that keeps the index, in place of the data folder.
+    pub opensearch_url: Option<Secret>,
     /// Wraps the keys that seal stored secrets, in place of the key file in the data folder.
     pub secret_key: Option<SecretKey>,
     /// The address to listen on.
@@ -152,6 +154,7 @@ impl Default for Settings {
             data_dir: platform
                 .map_or_else(|| "iwant-data".into(), |folders| folders.data_dir().into()),
             database_url: None,
+            opensearch_url: None,
             secret_key: None,
             listen: ([127, 0, 0, 1], 8080).into(),
             public_url: None,

@@ -109,7 +109,9 @@ impl Check {
         match self {
             Self::Currency(currency) => Sieve::is("currency", currency.numeric()),
             Self::InStock => Sieve::is("in_stock", false).negated(),
-            Self::Category(wanted) => Sieve::is("category", *wanted as u8).or_silent("category", true),
+            Self::Category(wanted) => {
+                Sieve::is("category", *wanted as u8).or_silent("category", true)
+            }
             Self::Mode { used } => Sieve::is("used", *used),
             Self::PriceMax(bound) => most("price", *bound as f64),
             Self::PriceMin(bound) => Sieve::at_least("price", *bound as f64),
@@ -119,8 +121,12 @@ impl Check {
             Self::ConditionExact(wanted) => Sieve::is("condition", *wanted as u8),
             Self::Unopened => flagged(Sieve::is("unopened", true), "unopened"),
             Self::Warranty => Sieve::is("warranty", true),
-            Self::Deadline(days) | Self::WithinDays(days) => flagged(most("days", *days as f64), "days"),
-            Self::ReturnWindow(days) => flagged(Sieve::at_least("returns", *days as f64), "returns"),
+            Self::Deadline(days) | Self::WithinDays(days) => {
+                flagged(most("days", *days as f64), "days")
+            }
+            Self::ReturnWindow(days) => {
+                flagged(Sieve::at_least("returns", *days as f64), "returns")
+            }
             Self::BrandAllowed(names) => Sieve::named("brand", names),
             Self::BrandBlocked(names) => Sieve::named("brand", names).negated(),
             Self::Manufacturer(name) => Sieve::named("manufacturer", &[*name]),
@@ -152,7 +158,8 @@ impl Circle {
         const MARGIN: f64 = 1.001;
         let ((lat, lng), angle) = (self.centre, self.radius_km / EARTH_RADIUS_KM * MARGIN);
         let (up, across) = (angle.to_degrees(), (angle.sin() / lat.to_radians().cos()).asin());
-        let mut sides = vec![Sieve::Within("lat".into(), (lat - up).max(-90.0), (lat + up).min(90.0))];
+        let mut sides =
+            vec![Sieve::Within("lat".into(), (lat - up).max(-90.0), (lat + up).min(90.0))];
         let across = across.to_degrees();
         if lat.abs() + up < 90.0 && lng.abs() + across < 180.0 {
             sides.push(Sieve::Within("lng".into(), lng - across, lng + across));

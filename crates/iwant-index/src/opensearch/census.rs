@@ -49,7 +49,8 @@ impl Census {
 
     pub(super) fn into_rarity(self) -> Rarity {
         let Self { basis, listings, counts, .. } = self;
-        let kept = counts.into_iter().filter(|(term, count)| is_worth_keeping(term, *count, listings));
+        let kept =
+            counts.into_iter().filter(|(term, count)| is_worth_keeping(term, *count, listings));
         Rarity::from_counts(listings, kept).with_basis(basis)
     }
 }

@@ -58,7 +58,8 @@ impl Client {
             let mut left = self.try_bulk(alias, batch.iter().map(String::as_str).collect()).await?;
             let mut pauses = BACKOFF_MILLIS.into_iter().map(Duration::from_millis);
             while !left.is_empty() {
-                tokio::time::sleep(pauses.next().ok_or_else(|| failed("it stays overloaded"))?).await;
+                tokio::time::sleep(pauses.next().ok_or_else(|| failed("it stays overloaded"))?)
+                    .await;
                 left = self.try_bulk(alias, left).await?;
             }
             actions = rest;
@@ -69,7 +70,8 @@ impl Client {
     /// Returns the actions to try again.
     async fn try_bulk<'a>(&self, alias: &str, actions: Vec<&'a str>) -> Result<Vec<&'a str>> {
         // Without require_alias, writing to an index that was deleted would make an unmapped one.
-        let options = [("require_alias", "true"), ("filter_path", "items.*.status,items.*.error.type")];
+        let options =
+            [("require_alias", "true"), ("filter_path", "items.*.status,items.*.error.type")];
         let request = self.request(Method::POST, &[alias, "_bulk"]).query(&options);
         let request = request.header("content-type", "application/x-ndjson").body(actions.concat());
         let reply = request.send().await.map_err(unreachable)?;
@@ -87,7 +89,9 @@ impl Client {
                 _ if outcome.get("error").is_none() => {}
                 Some(409) => {}
                 Some(429 | 500..) => left.push(action),
-                _ => return Err(failed(format_args!("a listing was refused: {}", outcome["error"]))),
+                _ => {
+                    return Err(failed(format_args!("a listing was refused: {}", outcome["error"])));
+                }
             }
         }
         Ok(left)
@@ -120,7 +124,8 @@ async fn read<T: DeserializeOwned>(reply: reqwest::Response) -> Result<T> {
 
 fn unreachable(error: reqwest::Error) -> Error {
     let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    let causes =
+        std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
     failed(causes.last().unwrap_or(&error))
 }
 

@@ -47,9 +47,11 @@ impl OpenSearchIndex {
     /// successor has caught up.
     pub(super) async fn feed(&self, lease: &mut Lease, turn: u64) -> Result<()> {
         let next = format!("{}-next", self.alias);
-        let (live, building) = (self.read_contents(&self.alias).await?, self.read_contents(&next).await?);
+        let (live, building) =
+            (self.read_contents(&self.alias).await?, self.read_contents(&next).await?);
         let feed = self.feed.position().await?;
-        let sound = |contents: Option<Contents>| Some(contents?.stamp).filter(|it| it.can_follow(&feed));
+        let sound =
+            |contents: Option<Contents>| Some(contents?.stamp).filter(|it| it.can_follow(&feed));
         if let Some(stamp) = sound(live) {
             return self.follow(&self.alias, stamp, feed.head, lease).await.map(drop);
         }
@@ -80,7 +82,8 @@ impl OpenSearchIndex {
             send::<IgnoredAny>(self.client.request(Method::DELETE, &[&abandoned])).await?;
         }
         let store = hex::encode(&digest(&SHA256, feed.store_id.as_bytes()).as_ref()[..4]);
-        let request = self.client.request(Method::PUT, &[&format!("{}-{store}-{turn}", self.alias)]);
+        let request =
+            self.client.request(Method::PUT, &[&format!("{}-{store}-{turn}", self.alias)]);
         send::<IgnoredAny>(request.json(&layout::definition(alias))).await?;
         let stamp = Stamp::begin(feed);
         self.record(alias, stamp.clone()).await.map(|()| stamp)
@@ -93,7 +96,13 @@ impl OpenSearchIndex {
     }
 
     /// Writes changes towards `head`, and returns how far it came.
-    async fn follow(&self, alias: &str, mut stamp: Stamp, head: Seq, lease: &mut Lease) -> Result<Seq> {
+    async fn follow(
+        &self,
+        alias: &str,
+        mut stamp: Stamp,
+        head: Seq,
+        lease: &mut Lease,
+    ) -> Result<Seq> {
         let began_at = stamp.position;
         for _ in 0..BATCHES {
             if stamp.position >= head {
@@ -115,23 +124,30 @@ impl OpenSearchIndex {
 
     /// Makes what was written searchable, and only then says that it is there.
     async fn record(&self, alias: &str, stamp: Stamp) -> Result<()> {
-        let refreshed: Value = send(self.client.request(Method::POST, &[alias, "_refresh"])).await?;
+        let refreshed: Value =
+            send(self.client.request(Method::POST, &[alias, "_refresh"])).await?;
         if refreshed["_shards"]["failed"] != 0 {
             return Err(failed("a shard could not be refreshed"));
         }
         let names = |field| json!({"terms": {"field": field, "size": MOST_NAMES}});
-        let summary = json!({"size": 0, "aggs": {"source": names("source"), "currency": names("currency")}});
+        let summary =
+            json!({"size": 0, "aggs": {"source": names("source"), "currency": names("currency")}});
         let summary: Value = send(self.search_request(alias).json(&summary)).await?;
-        let buckets = |field| summary["aggregations"][field]["buckets"].as_array().into_iter().flatten();
-        let names = |field| buckets(field).filter_map(|it| it["key"].as_str()).map(String::from).collect();
-        let target = json!({"_id": CONTENTS_ID, "version": stamp.position, "version_type": "external"});
+        let buckets =
+            |field| summary["aggregations"][field]["buckets"].as_array().into_iter().flatten();
+        let names =
+            |field| buckets(field).filter_map(|it| it["key"].as_str()).map(String::from).collect();
+        let target =
+            json!({"_id": CONTENTS_ID, "version": stamp.position, "version_type": "external"});
         let contents = Contents {
             stamp,
             listings: buckets("currency").filter_map(|it| it["doc_count"].as_u64()).sum(),
             sources: names("source"),
             currencies: names("currency"),
         };
-        self.client.bulk(alias, &[format!("{}\n{}\n", json!({"index": target}), json!(contents))]).await
+        self.client
+            .bulk(alias, &[format!("{}\n{}\n", json!({"index": target}), json!(contents))])
+            .await
     }
 
     /// Counts on, and publishes rarity once all is counted.

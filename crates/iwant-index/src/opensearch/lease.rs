@@ -30,7 +30,8 @@ impl Lease {
     /// other holder gets.
     pub(super) async fn try_take(&mut self) -> Result<Option<u64>> {
         let stored = self.store.value(&self.name).await?;
-        let number = stored.as_deref().and_then(<[u8]>::first_chunk).map(|it| u64::from_be_bytes(*it));
+        let number =
+            stored.as_deref().and_then(<[u8]>::first_chunk).map(|it| u64::from_be_bytes(*it));
         if let Some(other) = number.filter(|number| number % 2 == 1 && Some(*number) != self.own) {
             self.seen.take_if(|(seen, _)| *seen != other);
             if self.seen.get_or_insert((other, Instant::now())).1.elapsed() < SILENCE {

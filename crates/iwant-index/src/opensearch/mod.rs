@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use arc_swap::ArcSwap;
 use async_trait::async_trait;
-use iwant_core::{Error, Result};
+use iwant_core::{Error, ErrorKind, Result};
 use iwant_match::indexing::{Basis, Hit, Judge, Page, Ranked, TwinKey};
 use iwant_match::{Catalogue, RarityCache, Reader};
 use iwant_store::listings::{ChangeFeed, FeedPosition, Seq};
@@ -76,11 +76,12 @@ impl OpenSearchIndex {
         let url = url.ok_or_else(|| {
             let form = "must be like https://user:password@host:9200/name, \
                         with a name of small letters, digits and dashes, or none";
-            Error::invalid("the address of OpenSearch", form)
+            Error::new(ErrorKind::InvalidParams, form)
         })?;
         let name = Some(url.path().trim_matches('/')).filter(|name| !name.is_empty());
         // Each version has an index of its own, so an old and a new server can run side by side.
-        let alias = format!("{}-{}-{:x}", name.unwrap_or(DEFAULT_NAME), layout::VERSION, reader.version());
+        let alias =
+            format!("{}-{}-{:x}", name.unwrap_or(DEFAULT_NAME), layout::VERSION, reader.version());
         Ok(Self {
             client: Client::new(url, roots)?,
             feeder: Mutex::new(Feeder { lease: Lease::new(leases, &alias), census: None }),
@@ -102,7 +103,8 @@ impl OpenSearchIndex {
         let position = Some(contents.stamp.position).filter(|_| contents.stamp.can_follow(&feed));
         let is_current = position >= Some(feed.head);
 
-        let basis = Basis { reader_version: self.reader.version(), position: contents.stamp.position };
+        let basis =
+            Basis { reader_version: self.reader.version(), position: contents.stamp.position };
         let is_quiet = is_waited_for || is_current && basis.position == before;
         let needs_rarity =
             position.is_some() && self.renewal.is_due(&rarity, contents.listings, basis, is_quiet);

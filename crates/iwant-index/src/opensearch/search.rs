@@ -85,7 +85,8 @@ impl Merits {
     fn dominated(&self, query: &Query, after_key: Option<&str>) -> Value {
         let mut better = Vec::new();
         for (concept, &own) in self.credits.iter().enumerate() {
-            better.extend(answers(query, concept).filter(|(credit, _)| *credit > own).map(|it| it.1));
+            better
+                .extend(answers(query, concept).filter(|(credit, _)| *credit > own).map(|it| it.1));
         }
         let mut filter = vec![json!({"range": {"shape": {"gte": self.shape.0}}})];
         filter.extend(after_key.map(|key| json!({"range": {"key": {"gt": key}}})));
@@ -126,7 +127,8 @@ fn candidates(query: &Query, sieve: &Sieve, bar: Score, mut ruled_out: Vec<Value
         json!({"dis_max": {"queries": each.collect::<Vec<_>>()}})
     };
     let roles = Role::ALL.into_iter().filter(|role| role.excludes());
-    let excluded = roles.flat_map(|role| query.exclusions().iter().map(move |text| term(text, role)));
+    let excluded =
+        roles.flat_map(|role| query.exclusions().iter().map(move |text| term(text, role)));
     ruled_out.push(json!({"terms": {"terms": excluded.collect::<Vec<_>>()}}));
     json!({
         "query": {"bool": {
@@ -153,7 +155,8 @@ struct Best {
 
 impl Best {
     fn consider(&mut self, entry: Entry) {
-        let (query, reading) = (self.judge.query(), self.judge.reader().read_listing(&entry.listing));
+        let (query, reading) =
+            (self.judge.query(), self.judge.reader().read_listing(&entry.listing));
         let merits = Merits::of(&reading, query);
         if !self.seen.contains(&merits) {
             self.seen.push(merits);
@@ -161,7 +164,8 @@ impl Best {
         let Some(score) = (self.is_sought)(query.judge(&reading)) else { return };
         let place = (Reverse(score), key(&entry.source, &entry.listing.source_id));
         let after = self.page.after.as_ref();
-        let is_new = after.is_none_or(|at| place > (Reverse(at.score), key(&at.source, &at.source_id)));
+        let is_new =
+            after.is_none_or(|at| place > (Reverse(at.score), key(&at.source, &at.source_id)));
         if is_new && score >= self.page.min_score {
             // A listing that changed between two replies comes twice.
             self.entries.retain(|(_, key), _| *key != place.1);
@@ -182,7 +186,8 @@ impl Best {
         let mut kept = Vec::<(bool, &Merits)>::new();
         for (score, merits) in short {
             let ties = score == bar;
-            let is_covered = kept.iter().any(|(tied, other)| *tied == ties && other.dominates(merits));
+            let is_covered =
+                kept.iter().any(|(tied, other)| *tied == ties && other.dominates(merits));
             if !is_covered && kept.len() < MOST_SHORTFALLS {
                 kept.push((ties, merits));
             }
@@ -249,19 +254,22 @@ impl OpenSearchIndex {
         if judge.query().concepts().is_empty() {
             return Ok(ranked);
         }
-        let matches = |judgement| if let Judgement::Match(it) = judgement { Some(it) } else { None };
+        let matches =
+            |judgement| if let Judgement::Match(it) = judgement { Some(it) } else { None };
         let (entries, is_complete) =
             self.best(&judge, page.clone(), &criteria.sieve_of_matches(), matches).await?;
         (ranked.has_more, ranked.is_incomplete) = (entries.len() == page.limit, !is_complete);
 
         let (mut near, mut refused) = (Vec::new(), Vec::new());
         if page.after.is_none() && criteria.has_negotiable_rules() {
-            let misses = |judgement| if let Judgement::NearMiss(it) = judgement { Some(it) } else { None };
+            let misses =
+                |judgement| if let Judgement::NearMiss(it) = judgement { Some(it) } else { None };
             let page = Page { limit: Misses::NEAR, ..page.clone() };
             (near, _) = self.best(&judge, page, &criteria.sieve_of_near_misses(), misses).await?;
         }
         if page.after.is_none() && entries.is_empty() {
-            let request = candidates(judge.query(), &Sieve::All(Vec::new()), page.min_score, Vec::new());
+            let request =
+                candidates(judge.query(), &Sieve::All(Vec::new()), page.min_score, Vec::new());
             refused = self.fetch(request, Misses::REFUSED).await?;
         }
         let is_other = |code: &String| criteria.currency().is_some_and(|own| own.code() != code);
@@ -281,7 +289,8 @@ impl OpenSearchIndex {
 
     pub(super) async fn find_twins(&self, judge: Arc<Judge>, keys: &[TwinKey]) -> Result<Vec<Hit>> {
         let keys: Vec<_> = keys.iter().map(hex::encode).collect();
-        let request = json!({"query": {"terms": {"twin": keys}}, "_source": ["entry"], "sort": "_doc"});
+        let request =
+            json!({"query": {"terms": {"twin": keys}}, "_source": ["entry"], "sort": "_doc"});
         let candidates = self.fetch(request, LARGEST_REPLY).await?;
         blocking(move || {
             let entries = candidates.iter().map(Candidate::entry).collect::<Result<Vec<_>, _>>()?;
@@ -294,6 +303,7 @@ impl OpenSearchIndex {
 /// The verdict on a listing that fits the words, but is no match.
 fn refusal(judge: &Judge, entry: &Entry) -> Option<Verdict> {
     let (query, reading) = (judge.query(), judge.reader().read_listing(&entry.listing));
-    let is_refused = matches!(query.judge(&reading), Judgement::Refused(..) | Judgement::NearMiss(_));
+    let is_refused =
+        matches!(query.judge(&reading), Judgement::Refused(..) | Judgement::NearMiss(_));
     is_refused.then(|| query.criteria().judge(reading.facts()))
 }
