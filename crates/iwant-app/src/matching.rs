@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use iwant_core::ErrorKind;
-use iwant_index::{EmbeddedIndex, Index, OpenSearchIndex};
+use iwant_index::{EmbeddedIndex, Index};
 use iwant_match::{Matcher, RarityCache, Reader};
 use iwant_service::discovery::Readiness;
 use iwant_service::jobs::{Job, Progress};
@@ -74,19 +74,29 @@ async fn open_index(
     reader: Arc<Reader>,
 ) -> Result<Arc<dyn Index>> {
     let Base { settings, store, .. } = base;
-    let Some(url) = &settings.opensearch_url else {
-        let folder = settings.data_dir.join("index");
-        return Ok(Arc::new(EmbeddedIndex::open(folder, store.clone(), rarity, reader).await?));
-    };
-    let index = OpenSearchIndex::new(
-        url.expose(),
-        &base.roots()?,
-        store.clone(),
-        store.clone(),
-        rarity,
-        reader,
-    );
-    Ok(Arc::new(index.map_err(|cause| Error::setting("opensearch_url", cause.detail()))?))
+    match &settings.opensearch_url {
+        None => {
+            let folder = settings.data_dir.join("index");
+            Ok(Arc::new(EmbeddedIndex::open(folder, store.clone(), rarity, reader).await?))
+        }
+        #[cfg(feature = "opensearch")]
+        Some(url) => {
+            let (url, roots) = (url.expose(), &base.roots()?);
+            let index = iwant_index::OpenSearchIndex::new(
+                url,
+                roots,
+                store.clone(),
+                store.clone(),
+                rarity,
+                reader,
+            );
+            Ok(Arc::new(index.map_err(|cause| Error::setting("opensearch_url", cause))?))
+        }
+        #[cfg(not(feature = "opensearch"))]
+        Some(_) => {
+            Err(Error::setting("opensearch_url", "needs a build with the feature opensearch"))
+        }
+    }
 }
 
 /// Keeps the index up with the catalogue.

@@ -90,7 +90,10 @@ impl Client {
                 Some(409) => {}
                 Some(429 | 500..) => left.push(action),
                 _ => {
-                    return Err(failed(format_args!("a listing was refused: {}", outcome["error"])));
+                    return Err(failed(format_args!(
+                        "a listing was refused: {}",
+                        outcome["error"]
+                    )));
                 }
             }
         }
