@@ -2,6 +2,7 @@
 
 mod backup;
 mod conformance;
+mod doctor;
 mod interests;
 mod key;
 mod listen;
@@ -73,6 +74,12 @@ enum Command {
     Conformance(Box<conformance::Command>),
     /// Show the demand that nobody met, and the funnel from match to purchase
     Report(report::Command),
+    /// Check the settings, the store, the index, mail and sources, and say what to fix
+    Doctor {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Write all data to a file, even while the server runs
     Backup {
         /// The file to write, such as iwant-backup.jsonl.gz
@@ -123,6 +130,9 @@ async fn run(Arguments { command, demo, config }: Arguments) -> Result<()> {
         Command::Mcp => mcp::run(settings()?).await,
         Command::Conformance(command) => command.run().await,
         Command::Report(command) => command.run(settings()?).await,
+        Command::Doctor { json } => {
+            doctor::run(settings().map_err(|error| error.to_string()), json).await
+        }
         Command::Backup { file } => backup::backup(settings()?, &file).await,
         Command::Restore { file } => backup::restore(settings()?, &file).await,
         Command::SecretKey(command) => command.run(settings()?).await,

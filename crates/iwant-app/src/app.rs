@@ -165,6 +165,10 @@ impl App {
         iwant_http::serve_stdio(self.api.clone(), call).await.doing("serve MCP")
     }
 
+    pub(crate) fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
     fn tell_notices(&self) {
         self.notices.iter().for_each(|notice| tracing::info!("{notice}"));
     }

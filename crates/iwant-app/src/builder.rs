@@ -121,7 +121,7 @@ impl Builder {
                 .await?;
         watches::install(&base, &mut parts, &matching.search, self.webhooks)?;
         install_retention(&base, &mut parts);
-        let monitor = ops::install(&base, &mut parts)?;
+        let monitor = ops::install(&base, &mut parts, &matching)?;
 
         let api = seal_api(&base, &mut parts);
         Ok(App::new(base, api, matching, parts, monitor))
@@ -135,7 +135,7 @@ impl fmt::Debug for Builder {
 }
 
 fn install_retention(base: &Base, parts: &mut Parts) {
-    let Retention { wants, outcomes, tokens, tombstones } = base.settings.retention;
+    let Retention { wants, outcomes, tokens, tombstones, .. } = base.settings.retention;
     let periods = Periods { wants, outcomes, tokens, tombstones };
     parts.jobs.push(retention::job(base.context.clock.clone(), base.store.clone(), periods));
 }

@@ -48,6 +48,7 @@ pub async fn tour(app: &App) -> Result<String> {
     let sections = [
         format!("The demo has {listings} made-up listings, kept apart in {folder}"),
         format!("Your key: {key}"),
+        crate::ops::console::tour(app.base()).await?,
         format!("Search:\n\ncurl {search} -H 'Authorization: Bearer {key}' -d '{want}'"),
         format!(
             "Keep watching, and follow what is found:\n\n\

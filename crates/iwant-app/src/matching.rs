@@ -9,6 +9,7 @@ use iwant_index::{EmbeddedIndex, Index};
 use iwant_match::{Matcher, RarityCache, Reader};
 use iwant_service::discovery::Readiness;
 use iwant_service::jobs::{Job, Progress};
+use iwant_service::reports::SearchTally;
 use iwant_service::search::Search;
 use iwant_service::supply::freshness_job;
 use iwant_service::vocabulary::Vocabulary;
@@ -53,11 +54,19 @@ pub(crate) async fn install(
         parts.upkeep.push(freshness_job(store.clone(), matcher.clone()));
     }
 
+    let tally = Arc::new(SearchTally::new(
+        context.clock.clone(),
+        store.clone(),
+        settings.retention.search_totals,
+    ));
+    parts.upkeep.push(tally.clone());
     let search = Search::new(
         context.clone(),
         matcher.clone(),
         parts.listings.clone(),
         parts.annotators.clone(),
+        tally,
+        parts.metrics.clone(),
     );
     let search = Arc::new(search);
     let wants = Wants::new(context.clone(), store.clone(), search.clone(), settings.want_lifetime);

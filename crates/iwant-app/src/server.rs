@@ -22,6 +22,16 @@ impl Listener {
     ///
     /// If the address is taken, the certificate unusable, or keys would travel in the clear.
     pub async fn bind(settings: &mut Settings) -> Result<Self> {
+        let (tls, address) = (Self::check(settings)?, settings.listen);
+        let refused =
+            |cause| Error::setting("listen", format_args!("cannot listen on {address}: {cause}"));
+        let socket = TcpListener::bind(address).await.map_err(refused)?;
+        settings.listen = socket.local_addr().map_err(refused)?;
+        Ok(Self { socket, tls })
+    }
+
+    /// All that can be told without binding. Returns the TLS to serve, if any.
+    pub(crate) fn check(settings: &Settings) -> Result<Option<TlsAcceptor>> {
         let tls = match (&settings.tls_cert, &settings.tls_key) {
             (Some(chain), Some(key)) => {
                 Some(iwant_http::tls_acceptor(chain, key, crypto_provider()).map_err(Error::new)?)
@@ -38,11 +48,7 @@ impl Listener {
             );
             return Err(Error::setting("listen", problem));
         }
-        let refused =
-            |cause| Error::setting("listen", format_args!("cannot listen on {address}: {cause}"));
-        let socket = TcpListener::bind(address).await.map_err(refused)?;
-        settings.listen = socket.local_addr().map_err(refused)?;
-        Ok(Self { socket, tls })
+        Ok(tls)
     }
 
     /// Serves the application's router until `stop` completes, then finishes the requests in hand.

@@ -5,6 +5,7 @@ use iwant_store::interests::OfferStore;
 use iwant_store::keys::KeyStore;
 use iwant_store::listings::{ChangeFeed, ListingLookup};
 use iwant_store::meta::{MetaStore, RarityStore};
+use iwant_store::oversight::OversightStore;
 use iwant_store::reports::ReportStore;
 use iwant_store::wants::WantStore;
 use iwant_store::watches::StandingWantStore;
@@ -25,6 +26,7 @@ store! {
     MetaStore,
     OfferStore,
     RarityStore,
+    OversightStore,
     ReportStore,
     WantStore,
     StandingWantStore,

@@ -6,6 +6,7 @@
 #![doc(hidden)]
 
 mod body;
+pub mod console;
 mod documents;
 mod gate;
 mod mcp;

@@ -17,6 +17,8 @@
 
 mod api;
 mod caller;
+#[doc(hidden)]
+pub mod console;
 mod context;
 #[doc(hidden)]
 pub mod discovery;
@@ -36,6 +38,8 @@ pub mod monitor;
 pub mod oauth;
 #[doc(hidden)]
 pub mod operation;
+#[doc(hidden)]
+pub mod price_check;
 #[doc(hidden)]
 pub mod reports;
 #[doc(hidden)]

@@ -2,18 +2,63 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
-use iwant_core::Result;
-use iwant_store::listings::ChangeFeed;
+use iwant_core::{Result, Timestamp};
+use iwant_store::listings::{ChangeFeed, Seq};
+use iwant_store::oversight::{Backlog, OversightStore};
+use serde::Serialize;
 
+use crate::Clock;
 use crate::metrics::Metrics;
 
-/// Looks at the store when it is asked to.
+/// An idle worker starts due work within seconds, so this much later something is wrong.
+const OVERDUE: Duration = Duration::from_secs(60);
+/// Less than Prometheus waits for a scrape, so that a store that hangs is reported as down.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Looks at the store and the index when it is asked to.
 pub struct Monitor {
     /// The counters of this process.
     pub metrics: Arc<Metrics>,
-    /// The store.
-    pub store: Arc<dyn ChangeFeed>,
+    /// The time.
+    pub clock: Arc<dyn Clock>,
+    /// The work that is waiting.
+    pub store: Arc<dyn OversightStore>,
+    /// The changes that the index follows.
+    pub changes: Arc<dyn ChangeFeed>,
+    /// How far it has followed them, if there is an index.
+    pub index_position: Box<dyn Fn() -> Option<Seq> + Send + Sync>,
+}
+
+/// How one part is doing.
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    /// The part.
+    pub subject: String,
+    /// The verdict.
+    pub state: State,
+    /// What was seen and, unless all is well, what to do.
+    pub detail: String,
+}
+
+/// A verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// All is well.
+    Ok,
+    /// It works, but perhaps not as the operator means it to.
+    Warning,
+    /// It does not work.
+    Failed,
+}
+
+impl Finding {
+    /// A finding about a part.
+    pub fn new(subject: impl Into<String>, state: State, detail: impl fmt::Display) -> Self {
+        Self { subject: subject.into(), state, detail: detail.to_string() }
+    }
 }
 
 impl Monitor {
@@ -23,8 +68,82 @@ impl Monitor {
     ///
     /// `internal` if they cannot be written.
     pub async fn metrics(&self) -> Result<String> {
-        let is_up = self.store.position().await.is_ok();
-        self.metrics.render(&[("store_up", "Whether the database answers", u8::from(is_up).into())])
+        let store_up = |value| ("store_up", "Whether the database answers", value);
+        let Ok(Ok((backlog, index_lag))) = tokio::time::timeout(PATIENCE, self.look()).await else {
+            return self.metrics.render(&[store_up(0.0)]);
+        };
+        let seconds = |due| self.waited(due).as_secs_f64();
+        self.metrics.render(&[
+            store_up(1.0),
+            ("workers", "Workers that are alive on this store", backlog.workers as f64),
+            (
+                "index_lag_changes",
+                "Changes that the index has yet to take in",
+                index_lag.unwrap_or(0) as f64,
+            ),
+            (
+                "oldest_due_check_seconds",
+                "How long a watch's check has been due",
+                seconds(backlog.check),
+            ),
+            (
+                "oldest_due_delivery_seconds",
+                "How long a webhook has been due",
+                seconds(backlog.delivery),
+            ),
+            ("oldest_due_mail_seconds", "How long a mail has been due", seconds(backlog.mail)),
+        ])
+    }
+
+    /// The same, in words.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn findings(&self) -> Result<Vec<Finding>> {
+        let (Backlog { check, delivery, mail, workers }, index_lag) = self.look().await?;
+        let index = index_lag.map(|lag| match lag {
+            0 => Finding::new("index", State::Ok, "has every change to the catalogue"),
+            _ => Finding::new(
+                "index",
+                State::Warning,
+                format_args!("is {lag} changes behind; a running server catches up by itself"),
+            ),
+        });
+        let workers = match workers {
+            0 => Finding::new(
+                "workers",
+                State::Warning,
+                "none is running; start iwant-server without --no-worker, or iwant-worker",
+            ),
+            _ => Finding::new("workers", State::Ok, format_args!("{workers} running")),
+        };
+        let queue = |(subject, due)| match Duration::from_secs(self.waited(due).as_secs()) {
+            waited if waited < OVERDUE => Finding::new(subject, State::Ok, "nothing is overdue"),
+            waited => {
+                let waited = humantime::format_duration(waited);
+                Finding::new(
+                    subject,
+                    State::Failed,
+                    format_args!(
+                        "the oldest has been due for {waited}; start a worker, or one more"
+                    ),
+                )
+            }
+        };
+        let queues =
+            [("watch checks", check), ("webhooks", delivery), ("mail queue", mail)].map(queue);
+        Ok(index.into_iter().chain([workers]).chain(queues).collect())
+    }
+
+    async fn look(&self) -> Result<(Backlog, Option<u64>)> {
+        let head = self.changes.position().await?.head;
+        let index_lag = (self.index_position)().map(|position| head.saturating_sub(position));
+        Ok((self.store.backlog(self.clock.now()).await?, index_lag))
+    }
+
+    fn waited(&self, due: Option<Timestamp>) -> Duration {
+        due.map_or(Duration::ZERO, |due| self.clock.now().since(due))
     }
 }
 

@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use iwant_core::{
-    Demand, Error, Listing, Match, MatchResponse, ProtocolVersion, Result, Rules, limits, text,
-    wire,
+    Demand, Error, ErrorKind, Listing, Match, MatchResponse, ProtocolVersion, Result, Rules,
+    limits, text, wire,
 };
 use iwant_match::{Found, Matcher, SearchOptions};
 use iwant_store::listings::ListingLookup;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::metrics::Metrics;
 use crate::operation::{Effect, Method, Operation};
+use crate::reports::SearchTally;
 use crate::{Agent, Context};
 
 const SEARCH: &str = "Finds listings that meet a buyer's limits, best first, and stores nothing. Name the \
@@ -43,6 +45,8 @@ pub struct Search {
     matcher: Matcher,
     listings: Arc<dyn ListingLookup>,
     annotators: Vec<Arc<dyn MatchAnnotator>>,
+    tally: Arc<SearchTally>,
+    metrics: Arc<Metrics>,
 }
 
 /// The arguments of `demand.search`.
@@ -86,8 +90,11 @@ impl Search {
         matcher: Matcher,
         listings: Arc<dyn ListingLookup>,
         annotators: Vec<Arc<dyn MatchAnnotator>>,
+        tally: Arc<SearchTally>,
+        metrics: Arc<Metrics>,
     ) -> Self {
-        Self { context, matcher, listings, annotators }
+        matcher.sources().iter().for_each(|source| metrics.source_failed(source.name(), 0));
+        Self { context, matcher, listings, annotators, tally, metrics }
     }
 
     /// Its tools and routes.
@@ -117,7 +124,12 @@ impl Search {
     ///
     /// `invalid_params` for a wrong limit or cursor, and `upstream_unavailable` if every source fails.
     pub async fn find(&self, demand: &Demand, options: SearchOptions) -> Result<Found> {
-        let mut found = self.matcher.search(demand, options).await?;
+        let mut found = self.matcher.search(demand, options).await.inspect_err(|error| {
+            if error.kind() == ErrorKind::UpstreamUnavailable {
+                self.metrics.source_failed("*", 1);
+            }
+        })?;
+        found.failed.iter().for_each(|source| self.metrics.source_failed(source, 1));
         self.annotate(&mut found.response.matches, &found.listings).await?;
         Ok(found)
     }
@@ -144,9 +156,12 @@ impl Search {
         options.limit = limit.unwrap_or(options.limit);
         options.cursor = cursor.filter(|cursor| !cursor.is_empty());
         options.via = via;
-        let ignored = ignored_arguments(&demand);
+        let (ignored, is_first_page) = (ignored_arguments(&demand), options.cursor.is_none());
         let mut response = self.find(&demand.validated()?, options).await?.response;
         response.notes.extend(ignored);
+        if is_first_page {
+            self.tally.count(!response.matches.is_empty());
+        }
         Ok(response)
     }
 

@@ -12,6 +12,7 @@ pub mod interests;
 pub mod keys;
 pub mod listings;
 pub mod meta;
+pub mod oversight;
 mod owner;
 pub mod reports;
 pub mod wants;

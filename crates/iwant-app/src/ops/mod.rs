@@ -1,6 +1,8 @@
-//! Running the server for real: sign-in for assistants, metrics and backups.
+//! Running the server for real: the console, sign-in for assistants, metrics and backups.
 
 pub mod backup;
+pub(crate) mod console;
+pub mod doctor;
 pub(crate) mod oauth;
 
 use std::net::SocketAddr;
@@ -8,14 +10,19 @@ use std::sync::Arc;
 
 use iwant_service::monitor::Monitor;
 use iwant_service::operation::Operation;
+use iwant_service::price_check::PriceCheck;
 use serde::Deserializer;
 use tokio::net::TcpListener;
 
+use crate::matching::Matching;
 use crate::parts::Parts;
 use crate::{App, Base, Error, Result, Settings};
 
 /// Comes after all that adds an operation.
-pub(crate) fn install(base: &Base, parts: &mut Parts) -> Result<Arc<Monitor>> {
+pub(crate) fn install(base: &Base, parts: &mut Parts, matching: &Matching) -> Result<Arc<Monitor>> {
+    parts
+        .operations
+        .push(PriceCheck::operation(matching.search.clone(), base.context.default_currency));
     if let Some(tokens) = oauth::access_tokens(base)? {
         parts.authenticators.push(Arc::new(tokens));
     }
@@ -30,7 +37,17 @@ pub(crate) fn install(base: &Base, parts: &mut Parts) -> Result<Arc<Monitor>> {
             .measured(parts.metrics.clone())
     };
     parts.operations = std::mem::take(&mut parts.operations).into_iter().map(adapt).collect();
-    Ok(Arc::new(Monitor { metrics: parts.metrics.clone(), store: base.store.clone() }))
+
+    let index = matching.index.clone();
+    let monitor = Arc::new(Monitor {
+        metrics: parts.metrics.clone(),
+        clock: base.context.clock.clone(),
+        store: base.store.clone(),
+        changes: base.store.clone(),
+        index_position: Box::new(move || index.as_ref().map(|index| index.position())),
+    });
+    console::install(base, parts, matching.search.clone(), monitor.clone());
+    Ok(monitor)
 }
 
 pub(crate) fn optional_address<'de, D: Deserializer<'de>>(

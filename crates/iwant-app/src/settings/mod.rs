@@ -139,11 +139,20 @@ pub struct Retention {
     /// The mark of a removed listing. An index that is further behind is rebuilt.
     #[serde(deserialize_with = "duration")]
     pub tombstones: Duration,
+    /// The daily totals of searches.
+    #[serde(deserialize_with = "duration")]
+    pub search_totals: Duration,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { wants: 90 * DAY, outcomes: 365 * DAY, tokens: 2 * DAY, tombstones: 7 * DAY }
+        Self {
+            wants: 90 * DAY,
+            outcomes: 365 * DAY,
+            tokens: 2 * DAY,
+            tombstones: 7 * DAY,
+            search_totals: 365 * DAY,
+        }
     }
 }
 

@@ -27,6 +27,7 @@ mod interests;
 mod keys;
 mod live;
 mod mcp;
+mod ops;
 mod schemas;
 mod search;
 mod supply;

@@ -101,7 +101,8 @@ impl Watches {
             Watch::new(WatchId::from_random_bytes(self.context.random.bytes()), want, notify);
         let (secret, sealed) = self.new_secret();
         let head = self.changes.position().await?.head;
-        let new = IncomingWatch { watch, host, secret: sealed, head };
+        let kind = self.search.matcher().reader().kind_of_thing(watch.want.title());
+        let new = IncomingWatch { kind, watch, host, secret: sealed, head };
         let limit = agent.max_watches.unwrap_or(self.policy.max_watches);
         match self.store.create_watch(&agent.owner, &new, token.as_deref(), limit).await? {
             Creation::Created => Ok(CreatedWatch::new(new.watch, Some(secret), notes)),

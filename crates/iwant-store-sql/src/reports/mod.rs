@@ -6,8 +6,10 @@ mod unmet;
 use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
-use iwant_core::{Match, Timestamp, Want};
+use iwant_core::watch::Event;
+use iwant_core::{Match, Timestamp, Want, WantId};
 use iwant_store::reports::{Day, DemandReport, Insight, ReportStore, Totals};
+use iwant_store::watches::Number;
 use iwant_store::{Owner, Result};
 
 use crate::SqlStore;
@@ -49,6 +51,29 @@ pub(crate) async fn note_want(
         ),
     );
     insert.execute(tx).await.map(drop)
+}
+
+/// Notes the sources from which the Wants of watches have had matches.
+pub(crate) async fn note_matches(tx: &mut Transaction, events: &[(Number, &Event)]) -> Result<()> {
+    let mut found = BTreeMap::<WantId, BTreeSet<String>>::new();
+    for (_, event) in events {
+        let sources = event.matches.iter().map(|shown| shown.source.clone());
+        found.entry(event.want_id).or_default().extend(sources);
+    }
+    let known = query("SELECT want_id, sources FROM iwant_demand WHERE want_id {in_rows}", ());
+    let known: Vec<(WantId, Option<Json<BTreeSet<String>>>)> =
+        known.rows(found.keys().map(|want| (want,))).all(&mut *tx).await?;
+    let grown = known.into_iter().filter_map(|(want, known)| {
+        let (known, found) =
+            (known.map(|Json(known)| known).unwrap_or_default(), found.get(&want)?);
+        (!found.is_subset(&known)).then(|| (want, Json(&known | found)))
+    });
+    let update = query(
+        "WITH grown (want, names) AS ({rows})
+         UPDATE iwant_demand SET sources = names FROM grown WHERE want_id = want",
+        (),
+    );
+    update.rows(grown).execute(tx).await.map(drop)
 }
 
 #[async_trait]

@@ -17,6 +17,7 @@ use super::{
 };
 use crate::SqlStore;
 use crate::db::{Json, Transaction, query};
+use crate::reports::note_matches;
 
 /// A batch of due watches ends with the one that takes its candidates past this.
 const BATCH_CANDIDATES: u64 = 4000;
@@ -117,6 +118,7 @@ async fn publish(tx: &mut Transaction, checks: &[&Check]) -> Result<()> {
         .flat_map(|check| check.events.iter().map(|event| (check.watch, event)))
         .collect();
     insert_events(tx, &events).await?;
+    note_matches(tx, &events).await?;
     let shown = events.iter().flat_map(|(_, event)| {
         event.matches.iter().map(|shown| ((event.want_id, &shown.id), (shown, event.generated_at)))
     });

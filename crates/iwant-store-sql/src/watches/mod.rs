@@ -3,6 +3,7 @@
 mod checks;
 mod deliveries;
 mod following;
+mod oversight;
 mod owners;
 
 use std::collections::HashMap;

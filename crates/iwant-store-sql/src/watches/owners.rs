@@ -3,12 +3,14 @@
 use async_trait::async_trait;
 use iwant_core::watch::{Attempt, DeliveryStatus, Event, EventRecord, Watch, WatchStatus};
 use iwant_core::{EventId, Timestamp, WatchId};
+use iwant_store::reports::Insight;
 use iwant_store::watches::{Creation, IncomingWatch, Number, Shards, WatchStore};
 use iwant_store::{Owner, Result};
 
 use super::{begin, draw, end, insert_events, pause, select_watches, watch_at};
 use crate::SqlStore;
 use crate::db::{Json, Target, Transaction, digest, query};
+use crate::reports::note_want;
 use crate::wants::{claim_token, end_user, insert_want};
 
 const CREATE_WATCH: &str = "create_watch";
@@ -91,6 +93,8 @@ async fn insert_watches(
 ) -> Result<()> {
     for new in watches {
         insert_want(tx, owner, &new.watch.want, None).await?;
+        let insight = Insight { kind: new.kind.clone(), emptied_by: None };
+        note_want(tx, owner, &new.watch.want, &insight, &[]).await?;
     }
     let numbers = draw(tx, watches.len()).await?;
     let insert = query(
@@ -102,7 +106,7 @@ async fn insert_watches(
          SELECT new.*, $1, $2, $3, $4, 0, 0, 0, 0 FROM new",
         (&owner.agent, end_user(owner), WatchStatus::Expired, running),
     )
-    .rows(watches.iter().zip(numbers).map(|(IncomingWatch { watch, host, secret, head }, number)| {
+    .rows(watches.iter().zip(numbers).map(|(IncomingWatch { watch, host, secret, head, .. }, number)| {
         let Watch { id, want, notify, created_at, .. } = watch;
         let shard = digest(&number.to_be_bytes()).rem_euclid(Shards::COUNT.into());
         let interval_ms = u64::from(notify.check_interval_seconds) * 1000;

@@ -59,7 +59,13 @@ fn incoming(number: u8) -> IncomingWatch {
     let want = Want::new(id, Demand::new("hand saw"), Currency::USD, at(1), at(100_000)).unwrap();
     let notify = Notify::webhook("https://hooks.example/");
     let watch = Watch::new(WatchId::from_random_bytes([number; 16]), want, notify);
-    IncomingWatch { watch, host: Some(HOST.into()), secret: vec![number], head: 0 }
+    IncomingWatch {
+        kind: "saw".into(),
+        watch,
+        host: Some(HOST.into()),
+        secret: vec![number],
+        head: 0,
+    }
 }
 
 fn shown(source_id: &str) -> Match {

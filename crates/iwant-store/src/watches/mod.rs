@@ -30,6 +30,8 @@ impl<S: WatchStore + CheckStore + DeliveryStore> StandingWantStore for S {}
 /// A watch on its way into the store.
 #[derive(Clone, Debug, PartialEq)]
 pub struct IncomingWatch {
+    /// The kind of thing wanted, for reports.
+    pub kind: String,
     /// The watch, with its Want.
     pub watch: Watch,
     /// The host and port of its URL, by which sends are capped.

@@ -1,0 +1,98 @@
+//! Runs a Want, and shows the request by which an agent would do the same.
+
+use std::time::Instant;
+
+use axum::extract::Form;
+use axum::response::Response;
+use iwant_core::{Condition, Currency, Demand, Error, JsonObject, Result, wire};
+use iwant_service::console::Console;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::pages::Visitor;
+
+/// The form as it was typed, so that it can be shown again.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(super) struct WantForm {
+    title: String,
+    budget: String,
+    currency: String,
+    condition: String,
+    negotiable: bool,
+    rules: String,
+}
+
+pub(super) async fn show(visit: Visitor) -> Response {
+    visit.page("playground.html", form_values(&visit.console, &WantForm::default()))
+}
+
+pub(super) async fn run(visit: Visitor, Form(form): Form<WantForm>) -> Response {
+    let mut values = form_values(&visit.console, &form);
+    match search(&visit.console, &form, &mut values).await {
+        Ok(()) => visit.page("playground.html", values),
+        Err(error) => visit.refusal(&error, "playground.html", values),
+    }
+}
+
+fn form_values(console: &Console, form: &WantForm) -> Value {
+    json!({"form": form, "conditions": Condition::ALL, "default_currency": console.context.default_currency})
+}
+
+async fn search(console: &Console, form: &WantForm, values: &mut Value) -> Result<()> {
+    let arguments = form.arguments(console.context.default_currency)?;
+    let demand: Demand =
+        wire::with_paths(arguments.clone()).map_err(|cause| Error::invalid("rules", cause))?;
+    let began = Instant::now();
+    let found = console.search.find(&demand.validated()?, console.search.options()).await?;
+    values["milliseconds"] = (began.elapsed().as_secs_f64() * 1000.0).into();
+    values["result"] = json!(found.response);
+    values["request"] = curl(console.context.link(&["v1", "search"]).as_str(), &arguments).into();
+    Ok(())
+}
+
+impl WantForm {
+    fn arguments(&self, default_currency: Currency) -> Result<Value> {
+        let mut arguments = json!({"title": self.title});
+        let currency = given(&self.currency).map(str::parse::<Currency>).transpose()?;
+        if let Some(budget) = given(&self.budget) {
+            arguments["price_cents"] =
+                minor_units(budget, currency.unwrap_or(default_currency))?.into();
+        }
+        if let Some(currency) = currency.or(given(&self.budget).and(Some(default_currency))) {
+            arguments["price_currency"] = json!(currency);
+        }
+        let mut rules: JsonObject = serde_json::from_str(given(&self.rules).unwrap_or("{}"))
+            .map_err(|cause| {
+                Error::invalid("rules", format_args!("must be a JSON object: {cause}"))
+            })?;
+        rules.extend(given(&self.condition).map(|least| ("condition_min".into(), least.into())));
+        if !rules.is_empty() {
+            arguments["constraints"]["rules"] = rules.into();
+        }
+        let typed = [("price_max", &self.budget), ("condition_min", &self.condition)];
+        let negotiable: Vec<_> =
+            typed.iter().filter_map(|(rule, value)| given(value).and(Some(*rule))).collect();
+        if self.negotiable && !negotiable.is_empty() {
+            arguments["constraints"]["negotiable"] = negotiable.into();
+        }
+        Ok(arguments)
+    }
+}
+
+fn given(field: &str) -> Option<&str> {
+    Some(field.trim()).filter(|text| !text.is_empty())
+}
+
+/// A browser sends the number with a full stop, however its user writes it.
+fn minor_units(budget: &str, currency: Currency) -> Result<u64> {
+    let major = budget.parse::<f64>().ok().filter(|major| (0.0..1e12).contains(major));
+    let major =
+        major.ok_or_else(|| Error::invalid("budget", "must be an amount such as 149.99"))?;
+    Ok((major * 10_u64.pow(currency.decimals()) as f64).round() as u64)
+}
+
+fn curl(url: &str, arguments: &Value) -> String {
+    let quoted = format!("{arguments:#}").replace('\'', r"'\''");
+    format!("curl {url} \\\n  -H \"Authorization: Bearer $KEY\" \\\n  -d '{quoted}'")
+}
