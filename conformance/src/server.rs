@@ -274,14 +274,19 @@ impl Seen {
     fn note(&mut self, Answer { call, reply, result }: &Answer) {
         let Ok(result) = result else {
             // The offer profile has its own way to fail, and a route that is absent has none.
-            let is_absent = reply.status == 404 && reply.body.get("error").is_none();
+            let is_absent = reply.status == 404 && !reply.body["error"].is_object();
             if !call.starts_with("intent_") && !is_absent {
                 self.failures.push((call.clone(), reply.clone()));
             }
             return;
         };
-        let response = if call.ends_with("search") { result } else { &result["matches"] };
-        self.match_responses.extend(response.is_object().then(|| response.clone()));
+        // Some clients read a tool's text, and others its structured content.
+        let text = reply.body["result"]["content"][0]["text"].as_str();
+        let as_text = text.and_then(|text| serde_json::from_str::<Value>(text).ok());
+        for result in as_text.iter().filter(|other| *other != result).chain([result]) {
+            let response = if call.ends_with("search") { result } else { &result["matches"] };
+            self.match_responses.extend(response.is_object().then(|| response.clone()));
+        }
 
         // Only the replies of calls that create, so that nothing of anyone else's is ever removed.
         let id = |pointer| result.pointer(pointer).and_then(Value::as_str).map(str::to_owned);

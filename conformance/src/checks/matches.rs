@@ -8,11 +8,12 @@ use crate::verdict::{Verdict, require, skip};
 
 checks! { Demand matches:
     Must "8.1" searched "demand.search takes the arguments of a Want"
+    Must "6.3" pages "A cursor continues the order, and repeats no match"
     Must "6.1" well_formed "Every response and match has the required fields and types"
     Must "6.1" transparent "degraded and incomplete_source_count are there, and agree"
     Must "6.3" score_order "Matches are in descending order of score"
     Must "6.3" total_order "Equal scores are ordered by source, then source_id"
-    Must "6.3" pages "A cursor continues that order, and repeats no match"
+    Should "6.1" counted "match_count is the number of matches, when there is only one page"
     Should "6.3" page_size "A response has at most 50 matches"
 }
 
@@ -135,6 +136,16 @@ async fn pages(run: &Run) -> Verdict {
         }
         page = next;
     }
+    Ok(())
+}
+
+async fn counted(run: &Run) -> Verdict {
+    let response = run.search(run.sample().await?.arguments.clone()).await?;
+    let (count, length) = (&response["match_count"], matches_in(&response).len());
+    require!(
+        *count == length || response["next_cursor"].is_string(),
+        "it is {count} beside {length} matches"
+    );
     Ok(())
 }
 

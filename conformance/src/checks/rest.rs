@@ -1,7 +1,8 @@
+use iwant_client::wire::new_token;
 use serde_json::{Value, json};
 
 use super::outcomes::outcome;
-use crate::run::{Run, with};
+use crate::run::{Run, matches_in, with};
 use crate::server::{Answer, Caller};
 use crate::shape;
 use crate::verdict::{Stop, Verdict, require, skip};
@@ -9,6 +10,7 @@ use crate::verdict::{Stop, Verdict, require, skip};
 checks! { Demand rest:
     Should "9" offered "There is an HTTP fallback"
     Must "9.1" endpoints "The fallback has its endpoints, with the bodies of the tools"
+    Must "8.4" idempotent "The fallback honours client_token too"
     Must "11.1" statuses "The fallback fails with the standard HTTP statuses"
     Should "15" self_report "GET /v1/conformance answers"
     Should "15" schemas "The JSON Schemas are published"
@@ -44,7 +46,9 @@ async fn endpoints(run: &Run) -> Verdict {
         call(&["wants", id], None).await?["want"]["id"] == id,
         "GET /v1/wants/{id} gave another Want"
     );
-    if let Ok(viewed) = outcome(run, "viewed").await {
+    if let Some(found) = matches_in(&created["matches"]).first() {
+        let viewed =
+            with(outcome(run, "viewed").await?, json!({"want_id": id, "match_id": found["id"]}));
         require!(
             call(&["outcomes"], Some(viewed)).await?["received"] == true,
             "the outcome was not received"
@@ -52,6 +56,18 @@ async fn endpoints(run: &Run) -> Verdict {
     }
     shape::check("verticals", &call(&["verticals"], None).await?)?;
     call(&["constraints"], None).await.map(drop)
+}
+
+async fn idempotent(run: &Run) -> Verdict {
+    needs_fallback(run).await?;
+    run.needs_1_1().await?;
+    let want = with(run.want_arguments().await, json!({"client_token": new_token()}));
+    let id = async || -> Verdict<Value> {
+        let reply = route(run, Caller::Agent, &["wants"], Some(want.clone())).await?.accepted();
+        Ok(reply.map_err(|stop| stop.as_obstacle())?["want"]["id"].clone())
+    };
+    require!(id().await? == id().await?, "one token made two Wants");
+    Ok(())
 }
 
 async fn statuses(run: &Run) -> Verdict {

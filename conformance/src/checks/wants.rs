@@ -2,7 +2,7 @@ use iwant_client::wire::new_token;
 use serde_json::{Value, json};
 use uuid::{Uuid, Version};
 
-use crate::run::{CREATE_WANT, Run, with};
+use crate::run::{CREATE_WANT, Run, SEARCH, with};
 use crate::server::Caller;
 use crate::shape;
 use crate::verdict::{Verdict, require};
@@ -14,6 +14,7 @@ checks! { Demand wants:
     Must "8.1" retrieved "demand.get_want returns the Want, and no other"
     Must "14" validated "Malformed Wants are refused"
     Must "14" authenticated "No Want is created without a valid key"
+    Must "14" private "Nothing is searched or read without a key"
     Must "8.4" idempotent "A repeated client_token returns the first Want"
 }
 
@@ -26,6 +27,8 @@ async fn created(run: &Run) -> Verdict {
     let id = &reply["want"]["id"];
     let version = id.as_str().and_then(|id| Uuid::try_parse(id).ok()?.get_version());
     require!(version == Some(Version::Random), "the id {id} is not a UUID of version 4");
+    let matched = &reply["matches"]["want_id"];
+    require!(matched.is_null() || matched == id, "its matches name the Want {matched}");
     same_want(&reply["want"], &sent)
 }
 
@@ -106,6 +109,13 @@ async fn authenticated(run: &Run) -> Verdict {
         run.server.call_as(caller, CREATE_WANT, run.want_arguments().await).await?.refused(what)?;
     }
     Ok(())
+}
+
+async fn private(run: &Run) -> Verdict {
+    let search = run.server.call_as(Caller::Nobody, SEARCH, run.want_arguments().await).await?;
+    search.refused("a call without a key")?;
+    let id = json!({"want_id": run.want().await?["want"]["id"]});
+    run.server.call_as(Caller::Nobody, GET_WANT, id).await?.refused("a call without a key")
 }
 
 async fn idempotent(run: &Run) -> Verdict {
