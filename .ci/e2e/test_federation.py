@@ -2,8 +2,10 @@
 
 import json
 import signal
+import socket
+import sys
 
-from installation import free_port
+from installation import Process, free_port, wait_for
 
 
 def ring(install, names):
@@ -28,7 +30,9 @@ def ring(install, names):
 
 def search(server, key, **more):
     with server.client(key) as client:
-        return client.post("/v1/search", json={"title": "hand saw", **more}).raise_for_status().json()
+        return (
+            client.post("/v1/search", json={"title": "hand saw", **more}).raise_for_status().json()
+        )
 
 
 def ids(found):
@@ -55,3 +59,37 @@ def test_a_ring_of_three_is_cut(install):
     servers, keys = ring(install, ["a", "b", "c"])
     found = search(servers[0], keys[0])
     assert (ids(found), found["degraded"]) == (["a:1", "next:b:1", "next:next:c:1"], False)
+
+
+SDK_SERVER = """
+import sys
+from mcp.server.mcpserver import MCPServer
+
+server = MCPServer("other")
+
+@server.tool(name="demand.search")
+def search(title: str) -> dict:
+    found = {"id": "m", "source": "shed", "source_id": "7", "title": title, "score": 1}
+    price = {"price_cents": 500, "price_currency": "EUR", "url": "https://shed.example/7"}
+    return {"matches": [found | price]}
+
+server.run(transport="streamable-http", host="127.0.0.1", port=int(sys.argv[1]))
+"""
+
+
+def test_a_server_on_the_mcp_sdk_with_sessions_and_event_streams_is_a_source(site):
+    port = free_port()
+    command = [sys.executable, "-c", SDK_SERVER, str(port)]
+    site.processes.append(Process(command, {}, site.next_log("sdk")))
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    wait_for("the other server", is_listening)
+    source = {"kind": "iwant", "url": f"http://127.0.0.1:{port}", "key": "any", "deadline": "20s"}
+    server = site.serve(**{f"live__other__{name}": value for name, value in source.items()})
+    found = search(server, site.cli("key", "create", "agent"), x_iwant_share=True)
+    assert ids(found) == ["other:shed:7"]
+    with server.client() as client:
+        assert "other (127.0.0.1)" in client.get("/privacy").text

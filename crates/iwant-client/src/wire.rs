@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use iwant_core::{ErrorKind, limits, text};
+use iwant_core::{ErrorKind, limits};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use reqwest::{RequestBuilder, StatusCode};
 use serde_json::{Value, json};
@@ -88,12 +88,9 @@ impl Reply {
         }
         let structured = result.get_mut("structuredContent").map(Value::take);
         let found = structured.filter(Value::is_object).or_else(|| Some(parsed()));
-        found.filter(Value::is_object).ok_or_else(|| {
-            Error::Unreadable(format!(
-                "the result is no JSON object: {:?}",
-                text::excerpt(&text, 60)
-            ))
-        })
+        found
+            .filter(Value::is_object)
+            .ok_or_else(|| Error::Unreadable("the result is not a JSON object".into()))
     }
 }
 

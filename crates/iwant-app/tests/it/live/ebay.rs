@@ -171,3 +171,37 @@ async fn all_processes_draw_on_one_daily_budget() {
     second.clock.advance(Duration::from_secs(24 * 3600));
     assert_eq!(search(&second, json!({"title": "awl"})).await["degraded"], false);
 }
+
+#[tokio::test]
+async fn watches_get_half_of_the_budget_and_only_ids_outlive_six_hours() {
+    let (mock, source, _) = ebay().await;
+    let app = app_with(Database::sqlite(), &format!("{source}daily_calls = 4")).await;
+    let watch = async |title: &str| {
+        let created =
+            app.post("/v1/watches", json!({"title": title, "x_iwant_share": true})).await.ok();
+        app.app.run_once().await.unwrap();
+        format!("/v1/watches/{}/events", created["watch"]["id"].as_str().unwrap())
+    };
+    let events = watch("hand saw").await;
+    watch("anvil").await;
+    assert_eq!(mock.got(SEARCH).len(), 2);
+    assert_eq!(search(&app, json!({"title": "vice"})).await["degraded"], false);
+
+    let created = app
+        .post("/v1/wants", json!({"title": "hand saw", "price_cents": 5000, "x_iwant_share": true}))
+        .await
+        .ok();
+    let want = format!("/v1/wants/{}", created["want"]["id"].as_str().unwrap());
+    for (hours, is_kept) in [(5, true), (1, false)] {
+        app.clock.advance(Duration::from_secs(hours * 3600));
+        app.app.run_once().await.unwrap();
+        for path in [&want, &events] {
+            let stored = app.get(path).await.text;
+            assert_eq!(stored.contains("ebay.example"), is_kept, "{stored}");
+            assert!(
+                stored.contains(r#""source_id":"a""#) && stored.contains(r#""source":"own""#),
+                "{stored}"
+            );
+        }
+    }
+}
