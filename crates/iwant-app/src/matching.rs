@@ -51,7 +51,10 @@ pub(crate) async fn install(
         parts.upkeep.push(follower.clone());
         parts.readiness.push(follower);
         matcher = matcher.with_catalogue(opened.clone());
-        parts.upkeep.push(freshness_job(store.clone(), matcher.clone()));
+        // Once now, for a command that searches and runs no jobs.
+        let freshness = freshness_job(store.clone(), matcher.clone());
+        freshness.step().await?;
+        parts.upkeep.push(freshness);
     }
 
     let tally = Arc::new(SearchTally::new(

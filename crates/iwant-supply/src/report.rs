@@ -179,6 +179,9 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let (0, 0, [error]) = (self.listings, self.skipped, self.errors.as_slice()) {
+            return write!(out, "Error: {error}");
+        }
         write!(out, "Read {} listing{}", self.listings, if self.listings == 1 { "" } else { "s" })?;
         if let Some(format) = self.format.filter(|&format| format != Format::Listings) {
             write!(out, " ({format} format)")?;

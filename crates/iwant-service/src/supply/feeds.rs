@@ -70,7 +70,7 @@ pub struct Feeds {
 
 /// A feed under our lease.
 pub(super) struct Claim {
-    feed: ScheduledFeed,
+    pub(super) feed: ScheduledFeed,
     holder: String,
 }
 
@@ -183,9 +183,6 @@ impl Feeds {
         self.store
             .release_feed(source, &holder, &plan(&feed, &refreshed, now, self.context.now()))
             .await?;
-        if matches!(refreshed, Refreshed::Failed { .. }) {
-            tracing::warn!(source, "a feed was not refreshed; `iwant supply list` says why");
-        }
         Ok(Some(refreshed))
     }
 

@@ -34,7 +34,7 @@ pub fn freshness_job(store: Arc<dyn FeedStore>, matcher: Matcher) -> Arc<dyn Job
 struct Refreshes {
     feeds: Feeds,
     importer: Arc<dyn Importer>,
-    running: Mutex<JoinSet<Result<Option<Refreshed>>>>,
+    running: Mutex<JoinSet<Result<()>>>,
 }
 
 #[async_trait]
@@ -52,7 +52,16 @@ impl Job for Refreshes {
             && let Some(claim) = self.feeds.claim(None).await?
         {
             let (feeds, importer) = (self.feeds.clone(), self.importer.clone());
-            running.spawn(async move { feeds.run(claim, importer.as_ref()).await });
+            running.spawn(async move {
+                let source = claim.feed.source.clone();
+                if let Some(Refreshed::Failed { .. }) = feeds.run(claim, importer.as_ref()).await? {
+                    tracing::warn!(
+                        source,
+                        "a feed was not refreshed; `iwant supply list` says why"
+                    );
+                }
+                Ok(())
+            });
             return Ok(Progress::Worked);
         }
         Ok(Progress::Idle)
@@ -62,7 +71,7 @@ impl Job for Refreshes {
         let mut running = self.running.lock().await;
         let mut outcome = Ok(());
         while let Some(ended) = running.join_next().await {
-            outcome = outcome.and(ended.map_err(Error::internal).flatten().map(drop));
+            outcome = outcome.and(ended.map_err(Error::internal).flatten());
         }
         outcome
     }
