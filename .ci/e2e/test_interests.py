@@ -82,9 +82,9 @@ def press(page, name):
     page.get_by_role("button", name=name).click()
 
 
-def stock(site, *flags):
+def stock(site, *flags, title=TITLE):
     catalogue = site.folder / "cars.jsonl"
-    catalogue.write_text(json.dumps(CAR))
+    catalogue.write_text(json.dumps(CAR | {"title": title}))
     site.cli("supply", "import", catalogue, "--source", "cars")
     site.cli("seller", "add", "s-1", "--email", SELLER, *flags)
 
@@ -236,6 +236,23 @@ def test_mail_is_retried_under_tls_and_a_refusal_is_shown(
     [failed] = wait_for("the refusal", lambda: json.loads(site.cli(*status))["failed_mail"])
     assert (failed["seller"], failed["attempts"]) == ("s-2", 1) and "550" in failed["reason"]
     assert "p%40ss" not in server.output() and "nobody@" not in server.output()
+
+
+def test_a_title_stays_text_in_mail_headers(install, mailpit):
+    mailpit.start()
+    site = install(smtp_url=f"smtp://127.0.0.1:{mailpit.port}")
+    stock(site, "--verified", title="Saw =?utf-8?q?a=0D=0Ab?= <i>ž</i>\r\nBcc: c@other.test")
+    server = site.serve()
+    agent = server.client()
+    interest = call(agent, "intent_express_interest", offerUrl=f"{server.url}/offers/cars/car-1")
+    confirm(agent, interest["confirmUrl"], mailpit)
+    asked = mailpit.take(SELLER, "Someone is interested")
+    assert asked["Subject"].endswith("?utf-8?q?a=0D=0Ab?= <i>ž</i> Bcc: c@other.test")
+    assert not asked["Bcc"]
+
+    one_click = {"List-Unsubscribe": (None, "One-Click")}
+    agent.post(asked["Headers"]["List-Unsubscribe"][0].strip("<>"), files=one_click)
+    assert "opted_out" in site.cli("seller", "list")
 
 
 def test_the_demo_shows_how_to_walk_the_flow(site):
