@@ -80,6 +80,7 @@ class Installation:
     def __init__(self, folder: Path, **settings: str) -> None:
         folder.mkdir(parents=True)
         self.folder = folder
+        self.binaries = BINARIES
         self.data_dir = folder / "data"
         self.settings = {"data_dir": str(self.data_dir), "rate_limit_per_minute": "0", **settings}
         self.processes: list[Process] = []
@@ -90,7 +91,7 @@ class Installation:
 
     def run(self, program: str, *args: object, **settings: str) -> subprocess.CompletedProcess[str]:
         """Runs a program to its end, whatever its exit code."""
-        command = [str(BINARIES / program), *map(str, args)]
+        command = [str(self.binaries / program), *map(str, args)]
         env = self.env(**settings)
         return subprocess.run(
             command, env=env, cwd=self.folder, capture_output=True, text=True, check=False
@@ -103,14 +104,14 @@ class Installation:
         return result.stdout.strip()
 
     def start(self, program: str, *args: object, **settings: str) -> Process:
-        command = [str(BINARIES / program), *map(str, args)]
+        command = [str(self.binaries / program), *map(str, args)]
         self.processes.append(Process(command, self.env(**settings), self.next_log(program)))
         return self.processes[-1]
 
     def serve(self, *args: object, wait: bool = True, **settings: str) -> Server:
         """Starts a server, on a free port unless `listen` is set, and waits until it is ready."""
         settings = {"listen": f"127.0.0.1:{free_port()}"} | self.settings | settings
-        command = [str(BINARIES / "iwant-server"), *map(str, args)]
+        command = [str(self.binaries / "iwant-server"), *map(str, args)]
         server = Server(command, self.env(**settings), self.next_log("iwant-server"))
         server.url = f"http://{settings['listen']}"
         self.processes.append(server)

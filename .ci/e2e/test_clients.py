@@ -118,7 +118,9 @@ def test_the_flow_of_section_18_runs_as_printed(demo, shared, validate):
     server, key = demo
     text = (shared / "spec" / "demand-protocol-1.1.txt").read_text()
     appendix = text[text.rindex("18. Appendix") : text.rindex("19. Appendix")]
-    create, *outcomes = map(json.loads, re.findall(r"^\{$.*?^\}$", appendix, re.MULTILINE | re.DOTALL))
+    create, *outcomes = map(
+        json.loads, re.findall(r"^\{$.*?^\}$", appendix, re.MULTILINE | re.DOTALL)
+    )
     assert len(outcomes) == 2
 
     client = server.client(key)

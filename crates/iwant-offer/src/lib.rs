@@ -1,5 +1,5 @@
-//! The offer profile (draft 0.4): an agent passes a person's interest to a seller, and contacts
-//! move only when both have said yes.
+//! The offer profile (draft 0.4, by AutoIsto s. r. o., CC BY 4.0): an agent passes a person's
+//! interest to a seller, and contacts move only when both have said yes.
 //!
 //! There is no I/O here. [`InterestState`] takes an event and the time, and returns what is to be done;
 //! [`screen`] finds contacts and amounts of money in a message; [`wire`] has the tools' arguments
