@@ -43,8 +43,8 @@ impl Command {
 fn show(Report { since, smallest_group, demand, .. }: &Report) -> Result<()> {
     let (wants, searches) = (demand.wants, demand.searches);
     print(format_args!("Since {since}"))?;
-    print(format_args!("Wants: {}, of which {} had no match", wants.total, wants.unmet))?;
-    print(format_args!("Searches: {}, of which {} had no match", searches.total, searches.unmet))?;
+    print(format_args!("Wants: {}, of which {} unmet", wants.total, wants.unmet))?;
+    print(format_args!("Searches: {}, of which {} unmet", searches.total, searches.unmet))?;
     for name in Sheet::NAMES {
         let Sheet { title, header, rows } = Sheet::of(demand, name)?;
         if rows.is_empty() {

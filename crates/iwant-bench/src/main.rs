@@ -8,6 +8,7 @@ mod input;
 mod installation;
 mod load;
 mod relevance;
+mod report;
 mod search;
 mod watches;
 
@@ -29,6 +30,8 @@ enum Command {
     Watches(watches::cycle::Arguments),
     /// Signed and recorded deliveries a second, to an https receiver on loopback
     Deliveries(watches::deliveries::Arguments),
+    /// The demand report over a long history, and restoring and backing up that history
+    Report(report::Arguments),
     /// How well searches agree with judgments of relevance
     Relevance(relevance::Arguments),
 }
@@ -40,6 +43,7 @@ async fn main() -> Result<()> {
         Command::Watches(arguments) => watches::cycle::run(&arguments).await,
         Command::Deliveries(arguments) => watches::deliveries::run(&arguments).await,
         Command::Relevance(arguments) => relevance::run(&arguments).await,
+        Command::Report(arguments) => report::run(&arguments).await,
         Command::Search(arguments) => search::run(&arguments).await,
     }
 }

@@ -10,6 +10,7 @@ use iwant_core::{
 };
 use iwant_match::{Found, Matcher, SearchOptions};
 use iwant_store::listings::ListingLookup;
+use iwant_store::reports::meets_demand;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -160,7 +161,7 @@ impl Search {
         let mut response = self.find(&demand.validated()?, options).await?.response;
         response.notes.extend(ignored);
         if is_first_page {
-            self.tally.count(!response.matches.is_empty());
+            self.tally.count(response.matches.iter().any(meets_demand));
         }
         Ok(response)
     }

@@ -1,10 +1,16 @@
 //! What buyers wanted, and what came of it, in totals.
 
 use async_trait::async_trait;
-use iwant_core::{Amount, Currency, Timestamp};
+use iwant_core::{Amount, Currency, Match, Timestamp};
 use serde::Serialize;
 
 use crate::Result;
+
+/// Whether a match meets demand. Below this score it is not the kind of thing that was asked for,
+/// and reports take no notice of it.
+pub fn meets_demand(found: &Match) -> bool {
+    found.score >= 0.5
+}
 
 /// What reports need to know of a Want, and a store cannot read from it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,7 +26,7 @@ pub struct Insight {
 pub struct Totals {
     /// All of them.
     pub total: u64,
-    /// Those that had no match.
+    /// Those that had no match that [meets demand](meets_demand).
     pub unmet: u64,
 }
 

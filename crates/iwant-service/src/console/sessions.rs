@@ -54,7 +54,7 @@ impl Sessions {
         let key = key.trim();
         if !self.is_an_operators(key).await? {
             let message =
-                "That is not an operator's key. `iwant key create NAME --operator` makes one.";
+                "That is not an operator's key. Make one with: iwant key create NAME --operator";
             return Err(Error::new(ErrorKind::Unauthorized, message));
         }
         let expiry = (self.context.now() + Self::LIFETIME).unix_millis().to_be_bytes();

@@ -27,8 +27,8 @@ impl SearchTally {
     }
 
     /// Counts one search.
-    pub fn count(&self, has_matches: bool) {
-        (if has_matches { &self.met } else { &self.unmet }).fetch_add(1, Relaxed);
+    pub fn count(&self, is_met: bool) {
+        (if is_met { &self.met } else { &self.unmet }).fetch_add(1, Relaxed);
     }
 }
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use async_trait::async_trait;
 use iwant_core::watch::Event;
 use iwant_core::{Match, Timestamp, Want, WantId};
-use iwant_store::reports::{Day, DemandReport, Insight, ReportStore, Totals};
+use iwant_store::reports::{Day, DemandReport, Insight, ReportStore, Totals, meets_demand};
 use iwant_store::watches::Number;
 use iwant_store::{Owner, Result};
 
@@ -33,7 +33,8 @@ pub(crate) async fn note_want(
     let shared_currency = matches.first().and_then(|first| first.price_currency);
     let shared_currency = shared_currency
         .filter(|_| matches.iter().all(|each| each.price_currency == shared_currency));
-    let sources: BTreeSet<_> = matches.iter().map(|each| &each.source).collect();
+    let sources: BTreeSet<_> =
+        matches.iter().filter(|each| meets_demand(each)).map(|each| &each.source).collect();
     let insert = query(
         "INSERT INTO iwant_demand
              (want_id, day, agent, origin_agent, kind, currency, budget, emptied_by, sources)
@@ -57,7 +58,11 @@ pub(crate) async fn note_want(
 pub(crate) async fn note_matches(tx: &mut Transaction, events: &[(Number, &Event)]) -> Result<()> {
     let mut found = BTreeMap::<WantId, BTreeSet<String>>::new();
     for (_, event) in events {
-        let sources = event.matches.iter().map(|shown| shown.source.clone());
+        let sources = event
+            .matches
+            .iter()
+            .filter(|each| meets_demand(each))
+            .map(|shown| shown.source.clone());
         found.entry(event.want_id).or_default().extend(sources);
     }
     let known = query("SELECT want_id, sources FROM iwant_demand WHERE want_id {in_rows}", ());

@@ -39,7 +39,14 @@ impl<S: WantStore> History<S> {
         let want =
             Want::new(id, demand, Currency::USD, at(self.second.get()), at(9 * DAY)).unwrap();
         let two = |source: &&str| {
-            ["1", "2"].map(|id| Match::new(source, &listing(id, 900), 0.9, String::new))
+            ["1", "2"].map(|id| {
+                Match::new(
+                    source,
+                    &listing(id, 900),
+                    if *source == "far off" { 0.49 } else { 0.5 },
+                    String::new,
+                )
+            })
         };
         let matches = Some(MatchResponse::new(sources.iter().flat_map(two).collect(), at(0)));
         self.store
@@ -73,7 +80,7 @@ async fn unmet_demand_is_grouped(history: &History<impl ReportStore + WantStore>
         history.want(Demand::new("piano"), &[], None).await;
         history.want(Demand::new("banjo"), &[], None).await;
     }
-    let fifth_banjo = history.want(Demand::new("banjo"), &[], None).await;
+    let fifth_banjo = history.want(Demand::new("banjo"), &["far off"], None).await;
 
     let report = history.store.demand_report(at(0), 5).await.unwrap();
     assert_eq!(report.wants, Totals { total: 20, unmet: 19 });
