@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import threading
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,6 +11,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from installation import Installation
+from mailpit import Mailpit
+from receiver import Receiver
 
 
 @pytest.fixture(scope="session")
@@ -44,6 +47,23 @@ def site(install: Callable[..., Installation]) -> Installation:
 def any_site(install: Callable[..., Installation], request: pytest.FixtureRequest) -> Installation:
     """An installation on each database in turn."""
     return install(request.param)
+
+
+@pytest.fixture
+def mailpit(tmp_path: Path) -> Iterator[Mailpit]:
+    """An SMTP server that has yet to be started."""
+    server = Mailpit(tmp_path)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def receiver(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Receiver]:
+    """A webhook receiver. A server reaches it only with its `settings`."""
+    with Receiver(tmp_path_factory.mktemp("receiver")) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 def new_postgres_database() -> str:

@@ -17,7 +17,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from installation import free_port, wait_for
-from mailpit import Mailpit, code_in, link_in, make_certificate
+from mailpit import code_in, link_in, make_certificate
 
 BUYER, SELLER = "buyer@example.com", "seller@example.org"
 MESSAGE = "Has it had one owner? <b>I</b> could come on Saturday.\nDěkuji!"
@@ -36,13 +36,6 @@ CAR = {
 WIDTHS = {"phone": 360, "desktop": 1280}
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def mailpit(tmp_path):
-    server = Mailpit(tmp_path)
-    yield server
-    server.close()
 
 
 @pytest.fixture

@@ -3,66 +3,16 @@
 import itertools
 import json
 import random
-import ssl
 import subprocess
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 import stripe
 
 from installation import wait_for
-
-
-class Hook(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
-    def do_POST(self):
-        length = int(self.headers["Content-Length"])
-        body = self.rfile.read(length)
-        if len(body) == length:
-            self.server.requests.append((self.headers, body.decode()))
-            self.wfile.write(b"HTTP/1.1 204 No Content\r\n\r\n")
-
-
-class Receiver(ThreadingHTTPServer):
-    """An https receiver on loopback, under a certificate of its own."""
-
-    request_queue_size = 256
-
-    def __init__(self, folder: Path):
-        super().__init__(("127.0.0.1", 0), Hook)
-        cert, key = folder / "receiver.pem", folder / "receiver.key"
-        make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=hook"
-        names = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE"
-        command = [*make.split(), *names.split(), "-keyout", key, "-out", cert]
-        subprocess.run(command, check=True, capture_output=True)
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(cert, key)
-        self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
-        self.url = f"https://127.0.0.1:{self.server_port}/hook"
-        self.settings = {"outbound_allow": "127.0.0.1/32", "outbound_ca": str(cert)}
-        self.requests = []
-
-    def handle_error(self, request, client_address):
-        """A sender that is killed breaks its connections."""
-
-    def next_request(self):
-        wait_for("a delivery", lambda: self.requests)
-        return self.requests.pop(0)
-
-
-@pytest.fixture
-def receiver(tmp_path) -> Iterator[Receiver]:
-    with Receiver(tmp_path) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def verify(request, secret):
