@@ -17,7 +17,7 @@ import pytest
 
 from backends import OpenSearch, Postgres
 from installation import free_port, wait_for
-from test_watches import Receiver
+from receiver import Receiver
 
 WATCHES = 40
 
