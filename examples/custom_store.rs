@@ -1,7 +1,7 @@
 //! Keeps API keys in memory, and proves it right with the contract suite.
 //!
-//! A store for another database implements each trait of `iwant-store` in this way, and runs each
-//! one's suite. With all of them it is an `iwant_app::Store`, which the builder takes.
+//! A store for another database implements each trait of `iwant-store` in this way, and runs the
+//! suites in `contract`. With all of them it is an `iwant_app::Store`, which the builder takes.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -50,6 +50,7 @@ pub enum Specification {
 /// The key word of RFC 2119.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
+#[non_exhaustive]
 pub enum Level {
     /// A server that fails it does not conform.
     Must,
@@ -60,6 +61,7 @@ pub enum Level {
 /// How a check ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Outcome {
     /// The server does as asked.
     Passed,

@@ -1,6 +1,6 @@
 //! `iwant search`: what an agent would be shown, and why.
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use comfy_table::{CellAlignment, Table};
 use iwant_app::{App, Settings};
 use iwant_core::{
@@ -88,10 +88,12 @@ fn coordinates(text: &str) -> Result<(f64, f64)> {
 
 impl Rules {
     fn demand(&self, title: &str, default_currency: Currency) -> Result<Demand> {
-        let unit = 10_f64.powi(self.currency.unwrap_or(default_currency).decimals() as i32);
-        let minor_units = |amount: Option<f64>| {
-            ensure!(amount.is_none_or(f64::is_finite), "a price must be a number such as 149.99");
-            Ok(amount.map(|amount| (amount * unit).round()))
+        let currency = self.currency.unwrap_or(default_currency);
+        let minor_units = |major: Option<f64>| {
+            let amount = major.map(|major| {
+                currency.round(major).context("a price must be a number such as 149.99")
+            });
+            amount.transpose()
         };
         let rules = json!({
             "price_max": minor_units(self.max_price)?,

@@ -41,9 +41,13 @@ mod watches;
 
 #[doc(inline)]
 pub use iwant_service::interests::{Mail, MailError, Mailer};
-pub use iwant_service::{Authenticator, Clock, Identity, Keys, ManualClock, Random};
+pub use iwant_service::{
+    Authenticator, Clock, Identity, Keys, ManualClock, Random, SecretKey, VaultError,
+};
 pub use iwant_store::interests::SellerStatus;
-pub use iwant_store::keys::Role;
+pub use iwant_store::keys::{Key, Role};
+// The crates whose types and traits appear in the builder, at the versions that it takes.
+pub use {iwant_core, iwant_match, iwant_store, iwant_store_sql, iwant_supply, iwant_webhook};
 
 pub use self::{
     app::App,

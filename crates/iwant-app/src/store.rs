@@ -20,6 +20,8 @@ macro_rules! store {
     };
 }
 
+// The list is closed, since a longer one would break stores that exist. A new capability gets a
+// method of its own on the builder.
 store! {
     KeyStore,
     FeedStore,

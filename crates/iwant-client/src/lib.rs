@@ -32,4 +32,5 @@ pub mod wire;
 
 pub use client::{Client, ClientBuilder};
 pub use error::{Error, Result};
+pub use iwant_offer::wire::{InterestReply, WrittenBy};
 pub use wants::{Capabilities, NewWant, Search, WantReply};

@@ -46,6 +46,7 @@ pub struct Rules {
     /// Must have the maker's warranty.
     pub manufacturer_warranty_required: Option<bool>,
     /// Must be delivered or available by this time.
+    #[serde(default, deserialize_with = "crate::wire::until")]
     pub deadline: Option<Timestamp>,
     /// Must be delivered or available within this many days.
     pub available_within_days: Option<u32>,
@@ -148,6 +149,7 @@ impl Rules {
     ];
 
     /// Whether any rule names a sum of money, and so needs a currency.
+    #[doc(hidden)]
     pub fn names_an_amount(&self) -> bool {
         self.price_max
             .or(self.price_min)

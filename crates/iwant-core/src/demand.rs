@@ -60,6 +60,9 @@ pub struct Location {
     pub lng: Option<f64>,
     /// The greatest distance to supply that cannot be shipped.
     pub radius_km: Option<f64>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    unknown: JsonObject,
 }
 
 /// The agent from which a Want came.
@@ -119,8 +122,11 @@ impl Demand {
     }
 
     /// The fields that were sent but mean nothing here. Validation drops them.
-    pub fn unknown_fields(&self) -> impl Iterator<Item = &str> {
-        self.extensions.keys().map(String::as_str).filter(|key| !is_extension(key))
+    #[doc(hidden)]
+    pub fn unknown_fields(&self) -> impl Iterator<Item = String> {
+        let of_location = self.location.iter().flat_map(|location| location.unknown.keys());
+        let own = self.extensions.keys().filter(|key| !is_extension(key)).cloned();
+        own.chain(of_location.map(|key| format!("location.{key}")))
     }
 
     /// Checks the demand against the protocol and the stated limits.
@@ -131,11 +137,15 @@ impl Demand {
     pub fn validated(mut self) -> Result<Self> {
         self.title = self.title.trim().to_owned();
         self.extensions.retain(|key, _| is_extension(key));
+        self.location.iter_mut().for_each(|location| location.unknown.clear());
         self.validate_texts()?;
         self.constraints.validate()?;
         self.validate_place()?;
 
         let Constraints { rules, auto_accept, extensions, .. } = &self.constraints;
+        if [&self.extensions, extensions].iter().any(|all| all.contains_key("x_iwant_strict")) {
+            return Err(Error::invalid("x_iwant_strict", "is a rule; put it in constraints.rules"));
+        }
         if rules.price_min.zip(self.price_ceiling()).is_some_and(|(min, max)| min > max) {
             let problem = "is above the highest price; lower it, or raise price_max or price_cents";
             return Err(Error::invalid("constraints.rules.price_min", problem));
@@ -240,6 +250,7 @@ mod tests {
         let rules = |rules: Value| json!({"title": "saw", "constraints": {"rules": rules}});
         for (sent, start) in [
             (json!({"title": "\u{200B}"}), "title: is empty"),
+            (json!({"title": "saw", "x_iwant_strict": true}), "x_iwant_strict: is a rule"),
             (json!({"title": "a\nb"}), "title: must be one line"),
             (json!({"title": "é".repeat(201)}), "title: has 201 characters"),
             (json!({"title": "saw", "price_cents": 1.5}), "price_cents: 1.5 is not a whole"),

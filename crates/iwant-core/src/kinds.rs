@@ -112,6 +112,7 @@ words! {
 
 words! {
     /// The protocol's top-level split of demand.
+    #[non_exhaustive]
     Category {
         /// Things.
         Goods = "goods",

@@ -130,6 +130,7 @@ pub struct Sale {
     /// Its first instant. Without one it has begun.
     pub from: Option<Timestamp>,
     /// The first instant after it. Without one it does not end.
+    #[serde(default, deserialize_with = "crate::wire::until")]
     pub until: Option<Timestamp>,
 }
 

@@ -73,15 +73,27 @@ impl Currency {
         self.0.exponent().unwrap_or(0).into()
     }
 
+    /// The amount nearest to a number in the major unit, unless that is negative or too large.
+    pub fn round(self, major: f64) -> Option<Amount> {
+        let minor = (major * 10_f64.powi(self.decimals() as i32)).round();
+        (0.0..=Amount::MAX.0 as f64).contains(&minor).then_some(Amount(minor as u64))
+    }
+
+    /// Writes an amount as a plain number in the major unit: `1060.01`.
+    pub fn decimal(self, Amount(minor): Amount) -> String {
+        let unit = 10_u64.pow(self.decimals());
+        match self.decimals() as usize {
+            0 => minor.to_string(),
+            width => format!("{}.{:0width$}", minor / unit, minor % unit),
+        }
+    }
+
     /// Writes an amount for people: `$1,060.01`, `€5.00`, `1,200 JPY`.
     pub fn format(self, amount: Amount) -> String {
-        let unit = 10_u64.pow(self.decimals());
-        let mut number = (amount.0 / unit).to_string();
-        for position in (1..number.len()).rev().skip(2).step_by(3) {
+        let mut number = self.decimal(amount);
+        let whole_digits = number.find('.').unwrap_or(number.len());
+        for position in (1..whole_digits).rev().skip(2).step_by(3) {
             number.insert(position, ',');
-        }
-        if let width @ 1.. = self.decimals() as usize {
-            number = format!("{number}.{:0width$}", amount.0 % unit);
         }
         match self.code() {
             "USD" => format!("${number}"),
@@ -151,6 +163,8 @@ mod tests {
         assert_eq!(format("EUR", 5), "€0.05");
         assert_eq!(format("JPY", 123_456_789), "123,456,789 JPY");
         assert_eq!(format("KWD", 120_050), "120.050 KWD");
+        assert_eq!(Currency::USD.round(19.99), Some(Amount(1999)));
+        assert_eq!([-1.0, 1e20, f64::NAN].map(|major| Currency::USD.round(major)), [None; 3]);
     }
 
     #[test]

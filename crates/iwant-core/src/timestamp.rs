@@ -72,6 +72,13 @@ impl From<SystemTime> for Timestamp {
     }
 }
 
+impl From<Timestamp> for SystemTime {
+    fn from(Timestamp(millis): Timestamp) -> Self {
+        let distance = Duration::from_millis(millis.unsigned_abs());
+        if millis < 0 { Self::UNIX_EPOCH - distance } else { Self::UNIX_EPOCH + distance }
+    }
+}
+
 impl FromStr for Timestamp {
     type Err = Error;
 
@@ -85,6 +92,17 @@ impl FromStr for Timestamp {
             .map(Self::from_date_time)
             .map_err(|_| wire::unreadable(text, "an ISO 8601 time such as 2027-05-31T18:00:00Z"))
     }
+}
+
+/// Reads the end of a period. There a date alone means all of that day.
+pub fn until<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Timestamp>, D::Error> {
+    let read = |text: String| {
+        let is_date =
+            Date::parse(text.trim(), &Iso8601::PARSING).is_ok() && !text.contains([':', 'T', 't']);
+        let rest_of_day = Duration::from_millis(if is_date { 86_399_999 } else { 0 });
+        text.parse::<Timestamp>().map(|start| start + rest_of_day).map_err(serde::de::Error::custom)
+    };
+    Option::deserialize(input)?.map(read).transpose()
 }
 
 impl fmt::Display for Timestamp {
@@ -129,6 +147,13 @@ impl JsonSchema for Timestamp {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_period_that_ends_on_a_day_lasts_through_it() {
+        let end = |text| until(serde_json::json!(text)).unwrap().unwrap().to_string();
+        assert_eq!(end("2030-05-31"), "2030-05-31T23:59:59.999Z");
+        assert_eq!(end("2030-05-31T00:00:00Z"), "2030-05-31T00:00:00Z");
+    }
 
     #[test]
     fn iso_8601_spellings_are_read() {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::Score;
 use crate::judge::Judge;
 
-/// An index of the operator's catalogue. Those of `iwant-index` implement it; for supply of your
+/// An index of the operator's catalogue. Only those of `iwant-index` implement it; for supply of your
 /// own, implement [`SupplySource`](crate::SupplySource).
 #[async_trait]
 pub trait Catalogue: Send + Sync {

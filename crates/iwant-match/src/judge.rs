@@ -15,6 +15,7 @@ pub(crate) type PageUrl = dyn Fn(&str, &str) -> String + Send + Sync;
 
 /// How fresh one source of the catalogue is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Freshness {
     /// When all of its listings were last confirmed.
     pub confirmed_at: Timestamp,

@@ -2,8 +2,7 @@
 //!
 //! A [`Reader`] turns a listing into a [`ListingReading`] and a Want into a [`Query`]. The score
 //! depends on those two and on a snapshot of word [`Rarity`], and on nothing else. A
-//! [`Matcher`] applies it to a [`Catalogue`] and any [`SupplySource`]s, and a [`WatchIndex`] finds
-//! the Wants that a listing matches.
+//! [`Matcher`] applies it to a [`Catalogue`] and any [`SupplySource`]s.
 //!
 //! ```
 //! use iwant_core::{Amount, Currency, Demand, Listing, Timestamp};

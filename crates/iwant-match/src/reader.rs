@@ -142,6 +142,7 @@ impl Reader {
 
     /// The kind of thing that a Want's title asks for, by which Wants can be grouped:
     /// `torque wrench` for "1/4 in torque wrenches under $50".
+    #[doc(hidden)]
     pub fn kind_of_thing(&self, title: &str) -> String {
         want::kind_of_thing(self, title)
     }

@@ -21,6 +21,7 @@ type TermBits = u128;
 ///
 /// A watch is filed under its rarest terms that a match cannot do without, so a listing costs
 /// time only for the watches that it comes close to.
+#[doc(hidden)]
 pub struct WatchIndex<K> {
     compiler: WatchCompiler,
     slots: Vec<Option<(K, CompiledWatch)>>,
@@ -38,6 +39,7 @@ struct Posting {
 
 /// Prepares Wants for one [`WatchIndex`]. That is the costly part, so it can run on many threads.
 #[derive(Clone)]
+#[doc(hidden)]
 pub struct WatchCompiler {
     pub(crate) reader: Arc<Reader>,
     pub(crate) rarity: Arc<Rarity>,
@@ -46,6 +48,7 @@ pub struct WatchCompiler {
 
 /// A Want that is ready to be [inserted](WatchIndex::insert).
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct CompiledWatch {
     query: Query,
     min_score: Score,

@@ -2,7 +2,7 @@
 //! interest to a seller, and contacts move only when both have said yes.
 //!
 //! There is no I/O here. [`InterestState`] takes an event and the time, and returns what is to be done;
-//! [`screen`] finds contacts and amounts of money in a message; [`wire`] has the tools' arguments
+//! [`screen()`] finds contacts and amounts of money in a message; [`wire`] has the tools' arguments
 //! and results.
 //!
 //! ```

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Status {
     /// The person has yet to confirm it on the holder's page.
     AwaitingBuyerConfirmation,
@@ -29,6 +30,7 @@ pub enum Status {
 
 impl Status {
     /// Every status, the open ones first.
+    #[doc(hidden)]
     pub const ALL: [Self; 8] = [
         Self::AwaitingBuyerConfirmation,
         Self::SentToSeller,

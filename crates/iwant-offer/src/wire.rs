@@ -23,6 +23,7 @@ const URL_CHARS: usize = 2048;
 /// Who wrote a message.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum WrittenBy {
     /// The person, word for word.
     Person,
@@ -156,6 +157,7 @@ pub enum Reason {
 /// The `status` of a result: that of an interest, or that there is none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ReplyStatus {
     /// The offer cannot take an interest.
     NotAvailable,

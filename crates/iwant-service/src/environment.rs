@@ -53,6 +53,7 @@ pub trait Random: Debug + Send + Sync {
 
 impl dyn Random {
     /// `N` random bytes.
+    #[doc(hidden)]
     pub fn bytes<const N: usize>(&self) -> [u8; N] {
         let mut bytes = [0; N];
         self.fill(&mut bytes);
@@ -60,6 +61,7 @@ impl dyn Random {
     }
 
     /// A text of ASCII letters and digits, with nearly six bits of entropy in each.
+    #[doc(hidden)]
     pub fn token(&self, length: usize) -> String {
         let bytes = std::iter::repeat_with(|| self.bytes::<64>()).flatten();
         let ascii = bytes.map(|byte| char::from(byte & 0x7f));

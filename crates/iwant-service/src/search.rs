@@ -195,11 +195,14 @@ impl fmt::Debug for Search {
 /// enforced one. Call it before validation, which drops them.
 pub(crate) fn ignored_arguments(demand: &Demand) -> Option<String> {
     // A search takes the arguments of create_want (§8.1), and has no use for these two.
-    let ignored =
-        || demand.unknown_fields().filter(|name| !matches!(*name, "client_token" | "expires_at"));
+    let ignored = || {
+        demand
+            .unknown_fields()
+            .filter(|name| !matches!(name.as_str(), "client_token" | "expires_at"))
+    };
     let names: Vec<_> =
-        ignored().take(NAMED_ARGUMENTS).map(|name| text::excerpt(name, 40)).collect();
-    let advice = if ignored().any(|name| Rules::NAMES.contains(&name)) {
+        ignored().take(NAMED_ARGUMENTS).map(|name| text::excerpt(&name, 40)).collect();
+    let advice = if ignored().any(|name| Rules::NAMES.contains(&name.as_str())) {
         " Rules belong in constraints.rules."
     } else {
         ""

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use iwant_core::{
-    Demand, Error, ErrorKind, MatchResponse, Outcome, ProtocolVersion, Result, Timestamp, Want,
-    WantId, limits, wire,
+    Demand, Error, ErrorKind, JsonObject, MatchResponse, Outcome, ProtocolVersion, Result,
+    Timestamp, Want, WantId, limits, wire,
 };
 use iwant_match::Found;
 use iwant_store::reports::Insight;
@@ -14,7 +14,7 @@ use iwant_store::wants::{StoredWant, WantStore, Written};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::operation::{Method, NoArguments, Operation};
+use crate::operation::{self, Method, NoArguments, Operation};
 use crate::search::{Search, ignored_arguments};
 use crate::{Agent, Context};
 
@@ -48,15 +48,26 @@ struct NewWant {
     #[serde(flatten, deserialize_with = "wire::with_paths")]
     demand: Demand,
     /// When the Want stops being open.
+    #[serde(default, deserialize_with = "wire::until")]
     expires_at: Option<Timestamp>,
     /// Matches to return. The default is 20.
     #[schemars(range(min = 1, max = limits::PAGE_SIZE))]
     limit: Option<usize>,
     /// Makes a retry safe: a call with the same token returns the first call's result.
     #[schemars(length(max = limits::CLIENT_TOKEN_CHARS))]
-    client_token: Option<String>,
+    #[serde(rename = "client_token")]
+    _client_token: Option<String>,
     #[schemars(skip)]
     protocol_version: Option<ProtocolVersion>,
+}
+
+/// A [`NewWant`] that is read only after its token, since a replay ignores the other arguments.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(with = "NewWant")]
+struct UnreadWant {
+    client_token: Option<String>,
+    #[serde(flatten)]
+    arguments: JsonObject,
 }
 
 fn require_budget(schema: &mut schemars::Schema) {
@@ -121,14 +132,14 @@ impl Wants {
         ]
     }
 
-    async fn create(&self, agent: Agent, mut arguments: NewWant) -> Result<WantWithMatches> {
-        let token = agent.token(arguments.client_token.take())?;
+    async fn create(&self, agent: Agent, unread: UnreadWant) -> Result<WantWithMatches> {
+        let token = agent.token(unread.client_token)?;
         if let Some(token) = &token
             && let Some(first) = self.store.want_by_token(&agent.owner, token).await?
         {
             return Ok(self.show(first));
         }
-        let (new, insight) = self.match_new_want(arguments).await?;
+        let (new, insight) = self.match_new_want(operation::read(unread.arguments.into())?).await?;
         Ok(self.show(
             match self.store.create_want(&agent.owner, &new, &insight, token.as_deref()).await? {
                 Written::Created => new,

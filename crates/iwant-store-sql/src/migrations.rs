@@ -15,16 +15,7 @@ macro_rules! migrations {
     };
 }
 
-pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations![
-    "0001_meta",
-    "0002_keys",
-    "0003_listings",
-    "0004_wants",
-    "0005_feeds",
-    "0006_interests",
-    "0007_watches",
-    "0008_reports",
-];
+pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations!["0001_first"];
 
 /// Applies what is missing in one transaction, so processes that start together take turns.
 pub(crate) async fn run(db: &Database) -> Result<()> {

@@ -8,6 +8,7 @@ use crate::Result;
 
 /// Whether a match meets demand. Below this score it is not the kind of thing that was asked for,
 /// and reports take no notice of it.
+#[doc(hidden)]
 pub fn meets_demand(found: &Match) -> bool {
     found.score >= 0.5
 }

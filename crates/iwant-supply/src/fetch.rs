@@ -26,6 +26,7 @@ const LONGEST_PAGE_WAIT: Duration = Duration::from_secs(60);
 
 /// Downloads feeds.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Fetcher {
     /// For the host that the operator named, which may be a private one.
     named: Client,
@@ -36,6 +37,7 @@ pub struct Fetcher {
 
 /// What a server said identifies a version of a feed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Validators {
     etag: Option<String>,
     last_modified: Option<String>,

@@ -151,6 +151,7 @@ impl Import {
 /// # Errors
 ///
 /// [`Error::Invalid`], with the rule.
+#[doc(hidden)]
 pub fn check_source_name(name: &str) -> Result<()> {
     let is_unfit = |c: char| matches!(c, '/' | ':') || c.is_control() || is_invisible(c);
     let fits = (1..=SOURCE_NAME_CHARS).contains(&name.chars().count());

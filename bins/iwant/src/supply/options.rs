@@ -33,7 +33,7 @@ pub(crate) struct Reading {
     /// The seller who receives interests in listings that name none
     #[arg(long, value_name = "ID")]
     seller: Option<String>,
-    /// An affiliate link, such as 'https://go.example/?to={url}' or '{url}?tag=me'
+    /// An affiliate link, such as `https://go.example/?to={url}` or `{url}?tag=me`
     #[arg(long, value_name = "TEMPLATE")]
     link_template: Option<LinkTemplate>,
 }

@@ -1,7 +1,5 @@
 //! A mail in the form in which it travels.
 
-use std::time::{Duration, SystemTime};
-
 use iwant_service::interests::{Mail, MailError};
 use lettre::Message;
 use lettre::message::header::{HeaderName, HeaderValue};
@@ -39,10 +37,7 @@ impl Sender {
             .to(mailbox(&mail.to)?)
             // A title that looks like an encoded word would be decoded by the reader (RFC 2047).
             .subject(mail.subject.replace("=?", "= ?"))
-            .date(
-                SystemTime::UNIX_EPOCH
-                    + Duration::from_secs(mail.date.unix_seconds().unsigned_abs()),
-            )
+            .date(mail.date.into())
             .message_id(Some(format!("<{}@{}>", mail.id, self.0.email.domain())))
             .raw_header(header("Auto-Submitted", "auto-generated"));
         if let Some(address) = &mail.reply_to {

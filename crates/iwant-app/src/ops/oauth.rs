@@ -10,7 +10,7 @@ use iwant_webhook::outbound::Roots;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::OnceCell;
-use url::{Host, Url};
+use url::Url;
 
 use crate::error::Doing as _;
 use crate::settings::values::{list, web_url};
@@ -72,13 +72,7 @@ pub(super) fn access_tokens(base: &Base) -> Result<Option<AccessTokens>> {
 
 /// Whoever could change the keys on their way could sign in as anyone.
 fn is_secure(url: &Url) -> bool {
-    let is_loopback = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    };
-    url.scheme() == "https" || (url.scheme() == "http" && is_loopback)
+    matches!(url.scheme(), "http" | "https") && iwant_client::wire::is_confidential(url)
 }
 
 struct Issuer {

@@ -294,6 +294,7 @@ mod tests {
         );
         assert!(problem("public_url = 'shop.example'").contains("https://"));
         assert!(!problem("secret_key = 'hunter2'").contains("hunter2"));
+        assert!(!problem("smtp_url = 1234").contains("1234"));
     }
 
     #[test]

@@ -13,8 +13,16 @@ use url::Url;
 use crate::Error;
 
 /// A value that may hold a password, and so is never printed.
-#[derive(Clone, PartialEq, Eq, Deserialize)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Secret(String);
+
+impl<'de> Deserialize<'de> for Secret {
+    /// The usual error would quote the value.
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let problem = "must be text; if it is all digits, put double quotes around it";
+        String::deserialize(input).map(Self).map_err(|_| D::Error::custom(problem))
+    }
+}
 
 impl Secret {
     /// The value itself.

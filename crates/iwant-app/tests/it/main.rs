@@ -22,6 +22,7 @@ macro_rules! on_both_databases {
 }
 
 mod bad_requests;
+mod formats;
 mod harness;
 mod interests;
 mod keys;

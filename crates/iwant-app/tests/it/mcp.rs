@@ -43,6 +43,9 @@ async fn a_failure_is_told_as_each_kind_of_client_needs() {
     keyless.error(401, "unauthorized");
     assert_eq!(keyless.json["id"], 7);
     test.post("/mcp", call("nothing", json!({}))).await.error(200, "method_not_found");
+    test.post("/mcp", json!({"method": "initialize", "params": {}}))
+        .await
+        .error(200, "invalid_params");
     test.post("/mcp", json!([wrong])).await.error(400, "invalid_request");
 }
 

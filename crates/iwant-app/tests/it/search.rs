@@ -40,11 +40,15 @@ async fn pages_join_into_one_list() {
 async fn a_misplaced_limit_does_not_pass_for_an_enforced_one() {
     let test = TestApp::on(Database::sqlite()).await;
     let response = test
-        .post("/v1/search", json!({"title": "saw", "price_max": 1, "client_token": "t"}))
+        .post(
+            "/v1/search",
+            json!({"title": "saw", "price_max": 1, "client_token": "t", "location": {"radius": 1}}),
+        )
         .await
         .ok();
-    let note =
-        json!("Not applied, because unknown here: price_max. Rules belong in constraints.rules.");
+    let note = json!(
+        "Not applied, because unknown here: price_max, location.radius. Rules belong in constraints.rules."
+    );
     assert!(response["x_iwant_notes"].as_array().unwrap().contains(&note), "{response}");
 }
 

@@ -17,7 +17,7 @@ on_both_databases!(
 );
 
 async fn create(test: &TestApp, headers: &[(&str, &str)]) -> Value {
-    let want = json!({"title": "hand saw", "price_cents": 2000, "origin": {"agent_id": "helper"}, "x_ref": [1]});
+    let want = json!({"title": "hand saw", "price_cents": 2000, "origin": {"agent_id": "assistant"}, "x_ref": [1]});
     test.send("POST", "/v1/wants", headers, want.to_string()).await.ok()
 }
 
@@ -44,7 +44,7 @@ async fn a_want_goes_from_match_to_purchase(test: TestApp) {
     );
     (outcome["value_cents"], outcome["agent_id"]) = (json!(2000), json!("someone else"));
     test.post("/v1/outcomes", outcome.clone()).await.error(403, "unauthorized");
-    outcome["agent_id"] = json!("helper");
+    outcome["agent_id"] = json!("assistant");
     for _ in 0..2 {
         assert_eq!(
             test.post("/v1/outcomes", outcome.clone()).await.ok(),
@@ -82,7 +82,7 @@ async fn a_token_creates_once_even_in_a_race(test: TestApp) {
     let token = [("Idempotency-Key", "t1")];
     let raced = join_all((0..8).map(|_| create(&test, &token))).await;
     assert_eq!(raced.iter().map(path).collect::<HashSet<_>>().len(), 1);
-    let other_arguments = json!({"title": "x", "client_token": "t1"});
+    let other_arguments = json!({"price_cents": 1.5, "client_token": "t1"});
     assert_eq!(test.post("/v1/wants", other_arguments).await.ok(), raced[0]);
     assert_ne!(path(&create(&test, &[token[0], ("X-IWant-User", "ann")]).await), path(&raced[0]));
 }

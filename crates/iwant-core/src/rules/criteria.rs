@@ -57,6 +57,7 @@ impl Verdict {
     }
 
     /// How many rules the listing does not say it meets, though it is kept.
+    #[doc(hidden)]
     pub fn unverified_count(self) -> u32 {
         self.flagged.count_ones()
     }
@@ -203,11 +204,13 @@ impl Criteria {
     }
 
     /// Whether any listing can be a near miss.
+    #[doc(hidden)]
     pub fn has_negotiable_rules(&self) -> bool {
         self.negotiable != 0
     }
 
     /// The prices outside which nothing is a match.
+    #[doc(hidden)]
     pub fn prices(&self) -> RangeInclusive<Amount> {
         let (least, most) =
             self.checks.iter().fold((0, u64::MAX), |(least, most), check| match check {
@@ -224,11 +227,13 @@ impl Criteria {
     }
 
     /// The rules for which a listing is left out because it does not say.
+    #[doc(hidden)]
     pub fn unstated(&self, verdict: Verdict) -> impl Iterator<Item = &str> {
         self.among(verdict.dropped).map(Check::name)
     }
 
     /// Every rule that keeps a listing from matching.
+    #[doc(hidden)]
     pub fn obstacles(&self, verdict: Verdict) -> impl Iterator<Item = &str> {
         self.among(verdict.broken | verdict.dropped).map(Check::name)
     }

@@ -102,6 +102,7 @@ impl Facts {
     }
 
     /// Whether anything is known under a spec key.
+    #[doc(hidden)]
     pub fn has_specs(&self) -> bool {
         !self.specs.is_empty()
     }

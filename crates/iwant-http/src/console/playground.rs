@@ -86,10 +86,8 @@ fn given(field: &str) -> Option<&str> {
 
 /// A browser sends the number with a full stop, however its user writes it.
 fn minor_units(budget: &str, currency: Currency) -> Result<u64> {
-    let major = budget.parse::<f64>().ok().filter(|major| (0.0..1e12).contains(major));
-    let major =
-        major.ok_or_else(|| Error::invalid("budget", "must be an amount such as 149.99"))?;
-    Ok((major * 10_u64.pow(currency.decimals()) as f64).round() as u64)
+    let amount = budget.parse().ok().and_then(|major| currency.round(major));
+    Ok(amount.ok_or_else(|| Error::invalid("budget", "must be an amount such as 149.99"))?.0)
 }
 
 fn curl(url: &str, arguments: &Value) -> String {

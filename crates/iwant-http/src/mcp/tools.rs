@@ -118,12 +118,22 @@ impl ServerHandler for Tools {
         request: CustomRequest,
         context: RequestContext<RoleServer>,
     ) -> Result<CustomResult, ErrorData> {
-        if request.method == "tools/call" {
-            let problem = "tools/call needs {\"name\": the tool's name, \"arguments\": an object}";
-            return Err(rpc_error(Error::invalid("params", problem)));
-        }
-        let result =
-            self.run(&request.method, request.params.unwrap_or_default(), &context).await?;
+        let params = request.params.unwrap_or_default();
+        let wrong = |problem| rpc_error(Error::invalid("params", problem));
+        // The library sends here what it cannot read, such as arguments inside a string.
+        let (name, arguments) = match request.method.as_str() {
+            "initialize" => {
+                return Err(wrong("initialize needs protocolVersion, capabilities and clientInfo"));
+            }
+            "tools/call" => {
+                let name = params["name"]
+                    .as_str()
+                    .ok_or_else(|| wrong("tools/call needs the tool's name"))?;
+                (name, params["arguments"].clone())
+            }
+            name => (name, params.clone()),
+        };
+        let result = self.run(name, arguments, &context).await?;
         let mut merged = json!(result);
         if let (Some(merged), Some(Value::Object(own))) =
             (merged.as_object_mut(), result.structured_content)

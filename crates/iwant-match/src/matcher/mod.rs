@@ -39,6 +39,7 @@ pub struct Matcher {
 
 /// Which supply a search covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scope {
     /// The catalogue and the other sources.
     All,
@@ -141,6 +142,7 @@ impl Matcher {
 
     /// Counts the source of this name as the catalogue, whose changes watches follow.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_own_catalogue(mut self, source: impl Into<String>) -> Self {
         self.own_catalogue = Some(source.into());
         self
@@ -169,6 +171,7 @@ impl Matcher {
     }
 
     /// The sources of [`Scope::Live`].
+    #[doc(hidden)]
     pub fn live_sources(&self) -> impl Iterator<Item = &Arc<dyn SupplySource>> {
         self.sources_in(Scope::Live)
     }
@@ -181,6 +184,7 @@ impl Matcher {
     }
 
     /// Says how fresh each source of the catalogue is, here and in every clone.
+    #[doc(hidden)]
     pub fn set_freshness(&self, by_source: HashMap<String, Freshness>) {
         self.freshness.store(Arc::new(by_source));
     }
@@ -243,6 +247,7 @@ impl Matcher {
 
     /// Shows each listing of the catalogue, given with its source and the time of its last
     /// change, as a search would if it matches. This is CPU work.
+    #[doc(hidden)]
     pub fn show<'a>(
         &self,
         demand: &Demand,
@@ -258,6 +263,7 @@ impl Matcher {
     }
 
     /// An empty index of watches, which scores as searches do now.
+    #[doc(hidden)]
     pub fn watch_index<K>(&self) -> WatchIndex<K> {
         WatchIndex::new(WatchCompiler {
             reader: Arc::clone(&self.reader),
@@ -267,6 +273,7 @@ impl Matcher {
     }
 
     /// Whether an index of watches still scores as searches do. If not, build a new one.
+    #[doc(hidden)]
     pub fn is_current<K>(&self, watches: &WatchIndex<K>) -> bool {
         watches.compiler().rarity.version() == self.rarity.current().version()
     }

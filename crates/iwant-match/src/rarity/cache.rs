@@ -62,6 +62,7 @@ impl RarityCache {
     /// # Errors
     ///
     /// The store's own.
+    #[doc(hidden)]
     pub async fn publish(&self, rarity: Rarity) -> Result<()> {
         let next = self.current.load().version + 1;
         if let Some(store) = &self.store

@@ -29,7 +29,7 @@ pub(super) fn prepare(arguments: &mut Value, schema: &JsonObject, is_batch: bool
     }
 }
 
-pub(super) fn read<I: DeserializeOwned>(arguments: Value) -> Result<I> {
+pub(crate) fn read<I: DeserializeOwned>(arguments: Value) -> Result<I> {
     wire::with_paths(arguments).map_err(|error| {
         let message = in_json_terms(&error.to_string());
         Error::new(ErrorKind::InvalidParams, text::excerpt(&message, MESSAGE_CHARS))

@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(crate) use self::arguments::read;
 pub use self::arguments::{check_depth, too_deep};
 pub use self::schema::published_schemas;
 use crate::{Access, Call, Caller};

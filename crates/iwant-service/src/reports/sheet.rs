@@ -1,6 +1,6 @@
 //! The report's tables as rows of text, for a spreadsheet or a terminal.
 
-use iwant_core::{Amount, Currency, Error, Result, limits, text};
+use iwant_core::{Error, Result, limits, text};
 use iwant_store::reports::{DemandReport, Funnel, Paid, Spread, UnmetDemand};
 
 const STEPS: [&str; 6] = ["matched", "viewed", "clicked", "started_checkout", "purchased", "paid"];
@@ -114,7 +114,7 @@ fn unmet_rows(unmet: &UnmetDemand) -> Vec<Vec<String>> {
 
 fn budget_cells(spread: &Spread) -> [String; 5] {
     let [p25, median, p75] = [spread.p25_cents, spread.median_cents, spread.p75_cents]
-        .map(|amount| decimal(amount, spread.currency));
+        .map(|amount| spread.currency.decimal(amount));
     [spread.currency.to_string(), spread.count.to_string(), p25, median, p75]
 }
 
@@ -122,24 +122,17 @@ fn funnel_row(mut row: Vec<String>, funnel: &Funnel) -> Vec<String> {
     let Funnel { matched, viewed, clicked, started_checkout, purchased, paid } = funnel;
     row.extend([matched, viewed, clicked, started_checkout, purchased].map(u64::to_string));
     let sum = |&Paid { currency, value_cents }| match currency {
-        Some(currency) => format!("{} {currency}", decimal(value_cents, currency)),
+        Some(currency) => format!("{} {currency}", currency.decimal(value_cents)),
         None => format!("{} minor units", value_cents.0),
     };
     row.push(paid.iter().map(sum).collect::<Vec<_>>().join(" and "));
     row
 }
 
-/// In the major unit, as a number that a spreadsheet can add.
-fn decimal(Amount(amount): Amount, currency: Currency) -> String {
-    let unit = 10_u64.pow(currency.decimals());
-    match currency.decimals() as usize {
-        0 => amount.to_string(),
-        width => format!("{}.{:0width$}", amount / unit, amount % unit),
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use iwant_core::Amount;
+
     use super::*;
 
     #[test]

@@ -66,6 +66,7 @@ struct NotifyArguments {
 struct WantArguments {
     #[serde(flatten, deserialize_with = "wire::with_paths")]
     demand: Demand,
+    #[serde(default, deserialize_with = "wire::until")]
     expires_at: Option<Timestamp>,
     protocol_version: Option<ProtocolVersion>,
     #[serde(rename = "x_iwant_no_budget")]

@@ -230,7 +230,7 @@ impl Watches {
             String::from_utf8(self.context.vault.unseal(SECRET_PURPOSE, &delivery.secret)?);
         let (secret, url) =
             (secret.map_err(Error::internal)?, delivery.url.parse().map_err(Error::internal)?);
-        let now = SystemTime::UNIX_EPOCH + now.since(SystemTime::UNIX_EPOCH.into());
+        let now = SystemTime::from(now);
         Ok(Request::signed(url, EventType::Matches.as_str(), delivery.body.clone(), &secret, now))
     }
 

@@ -1,7 +1,7 @@
 //! The format of a backup: gzipped JSON Lines.
 //!
 //! ```text
-//! {"format":"iwant-backup","version":1,"migrations":["0001_meta"]}
+//! {"format":"iwant-backup","version":1,"migrations":["0001_first"]}
 //! {"name":"iwant_values","columns":[["name","text"],["value","bytes"]]}
 //! ["data_key","AbCd"]
 //! "end"

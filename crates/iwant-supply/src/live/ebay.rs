@@ -122,9 +122,8 @@ impl Ebay {
         let mut filters = Vec::new();
         let ceiling = rules.price_max.into_iter().chain(rules.total_price_max).min();
         if let Some(currency) = query.currency.filter(|_| ceiling.or(rules.price_min).is_some()) {
-            let floor =
-                rules.price_min.map(|floor| major_units(floor, currency)).unwrap_or_default();
-            let ceiling = ceiling.map(|ceiling| format!("..{}", major_units(ceiling, currency)));
+            let floor = rules.price_min.map(|floor| currency.decimal(floor)).unwrap_or_default();
+            let ceiling = ceiling.map(|ceiling| format!("..{}", currency.decimal(ceiling)));
             let (ceiling, code) = (ceiling.unwrap_or_default(), currency.code());
             filters.push(format!("price:[{floor}{ceiling}],priceCurrency:{code}"));
         }
@@ -227,17 +226,6 @@ fn keywords(words: &str) -> String {
         .take_while(fits)
         .collect::<Vec<_>>()
         .join(" ")
-}
-
-fn major_units(Amount(minor): Amount, currency: Currency) -> String {
-    match currency.decimals() as usize {
-        0 => minor.to_string(),
-        places => {
-            let digits = format!("{minor:0width$}", width = places + 1);
-            let (whole, fraction) = digits.split_at(digits.len() - places);
-            format!("{whole}.{fraction}")
-        }
-    }
 }
 
 /// What we take of an `ItemSummary`. The seller's name is personal data, and is left behind.
@@ -345,7 +333,7 @@ mod tests {
         {
             let money = Money { value: value.into(), currency: code.parse().unwrap() };
             assert_eq!(money.amount(), Some(Amount(minor)));
-            assert_eq!(major_units(Amount(minor), money.currency), value);
+            assert_eq!(money.currency.decimal(Amount(minor)), value);
         }
     }
 }

@@ -19,4 +19,5 @@ pub use source::Link;
 pub use ucp::{UcpShop, ucp_profile};
 
 /// The `User-Agent` of requests to live sources.
+#[doc(hidden)]
 pub const USER_AGENT: &str = concat!("iwant/", env!("CARGO_PKG_VERSION"));

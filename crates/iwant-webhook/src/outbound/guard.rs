@@ -77,6 +77,7 @@ impl AddressGuard {
 
     /// Makes a client connect only to the permitted addresses of a name. It then follows no
     /// redirect and uses no proxy, since either would choose an address behind the guard's back.
+    #[doc(hidden)]
     pub fn protect(&self, client: reqwest::ClientBuilder) -> reqwest::ClientBuilder {
         let resolver = Resolver(self.clone());
         client.dns_resolver(resolver).redirect(reqwest::redirect::Policy::none()).no_proxy()

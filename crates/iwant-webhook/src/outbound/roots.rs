@@ -9,6 +9,7 @@ use rustls_platform_verifier::Verifier;
 
 /// The cryptography under all our TLS, to be passed explicitly wherever rustls takes one.
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is far lighter to build")]
+#[doc(hidden)]
 pub fn crypto_provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
@@ -61,6 +62,7 @@ impl Roots {
     /// # Errors
     ///
     /// If there are no roots at all.
+    #[doc(hidden)]
     pub fn tls_config(&self) -> Result<ClientConfig, TlsError> {
         let platform = |error: rustls::Error| TlsError::Platform(error.to_string());
         let provider = crypto_provider();
@@ -79,6 +81,7 @@ impl Roots {
     /// # Errors
     ///
     /// If there are no roots at all.
+    #[doc(hidden)]
     pub fn client_builder(&self) -> Result<reqwest::ClientBuilder, TlsError> {
         Ok(reqwest::Client::builder().tls_backend_preconfigured(self.tls_config()?))
     }

@@ -11,7 +11,7 @@ use super::{HOUR, Watched, drill, items, pass, text, with_receivers};
 use crate::harness::TestApp;
 
 fn is_signed(site: &TestApp, request: &Request, secret: &str) -> bool {
-    let now = SystemTime::UNIX_EPOCH + site.clock.now().since(SystemTime::UNIX_EPOCH.into());
+    let now = SystemTime::from(site.clock.now());
     iwant_webhook::verify(secret, &request.signature, request.body.as_bytes(), now).is_ok()
 }
 
