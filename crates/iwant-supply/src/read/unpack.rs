@@ -15,7 +15,7 @@ const FEED_BYTES: u64 = 20 << 30;
 /// Real feeds shrink 5 to 50 times, and one line repeated for ever some 300 times.
 const MOST_GROWTH: u64 = 250;
 /// Below this, growth does no harm.
-const HARMLESS_BYTES: u64 = 32 << 20;
+const HARMLESS_BYTES: u64 = 8 << 20;
 /// A gzipped file may be gzipped again in transit.
 const MOST_LAYERS: usize = 2;
 
