@@ -35,6 +35,7 @@
 mod embedded;
 #[cfg(feature = "opensearch")]
 mod opensearch;
+mod readiness;
 mod renewal;
 mod stamp;
 
@@ -82,8 +83,4 @@ async fn blocking<T: Send + 'static>(
 ) -> Result<T> {
     let outcome = tokio::task::spawn_blocking(work).await.map_err(Error::internal)?;
     outcome.map_err(|cause| Error::unavailable(format_args!("the index failed: {cause}")))
-}
-
-fn catching_up() -> Error {
-    Error::unavailable("the index is catching up with the store")
 }

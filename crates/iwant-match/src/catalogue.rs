@@ -1,10 +1,11 @@
 //! What the matcher asks of an index, which ranks its listings itself because they are many.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use iwant_core::{Listing, Match, NearMiss, Result, Timestamp, rules::Verdict};
+use iwant_core::{Amount, Listing, Match, NearMiss, Result, Timestamp, rules::Verdict};
 use iwant_store::listings::Seq;
 use ring::digest;
 use serde::{Deserialize, Serialize};
@@ -97,6 +98,12 @@ pub fn twin_key(listing: &Listing) -> Option<TwinKey> {
     hash.update(title.as_bytes());
     hash.update(link.as_bytes());
     hash.finish().as_ref().first_chunk().copied()
+}
+
+/// How far a price lies outside those that a Want accepts. Of near misses with one score, the
+/// nearest in price comes first.
+pub fn price_gap(prices: &RangeInclusive<Amount>, price: Amount) -> u64 {
+    price.0.saturating_sub(prices.end().0).max(prices.start().0.saturating_sub(price.0))
 }
 
 /// Which matches are asked for.

@@ -53,7 +53,9 @@ pub use watch_index::{CompiledWatch, WatchCompiler, WatchIndex};
 /// What `iwant-index` needs to be a [`Catalogue`].
 #[doc(hidden)]
 pub mod indexing {
-    pub use crate::catalogue::{Entry, Hit, Misses, Page, Rank, Ranked, TwinKey, twin_key};
+    pub use crate::catalogue::{
+        Entry, Hit, Misses, Page, Rank, Ranked, TwinKey, price_gap, twin_key,
+    };
     pub use crate::essential::{Dispensable, least_credit};
     pub use crate::judge::Judge;
     pub use crate::rarity::Basis;

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use iwant_core::Amount;
 use iwant_core::rules::Facts;
-use iwant_match::indexing::{Page, least_credit};
+use iwant_match::indexing::{Page, least_credit, price_gap};
 use iwant_match::{Query, Score};
 use tantivy::{DocId, Result};
 
@@ -31,8 +31,9 @@ pub(super) struct Scored {
     pub(super) answers: Box<[AnswerId]>,
 }
 
-/// A score and the [rank of a key](Segment::key_rank): the total order within one segment.
-type Place = (Reverse<Score>, u64);
+/// A score, a [`price_gap`], which is 0 for a match, and the [rank of a key](Segment::key_rank):
+/// the total order within one segment.
+type Place = (Reverse<Score>, u64, u64);
 
 /// Keeps the best listings of one segment.
 struct Best<'a> {
@@ -73,7 +74,13 @@ impl Collector for Best<'_> {
         if score < self.bar || self.segment.reader.is_deleted(doc) {
             return;
         }
-        let mut place = (Reverse(score), self.segment.key_rank(doc));
+        let gap = match self.sought {
+            Sought::NearMisses => {
+                price_gap(&self.query.criteria().prices(), self.segment.price(doc))
+            }
+            Sought::Matches | Sought::Refused => 0,
+        };
+        let mut place = (Reverse(score), gap, self.segment.key_rank(doc));
         if self.is_too_low(place) {
             return;
         }
@@ -94,7 +101,7 @@ impl Collector for Best<'_> {
         if self.heap.len() > self.limit {
             self.heap.pop();
         }
-        if let Some((Reverse(score), _)) = self.worst() {
+        if let Some((Reverse(score), ..)) = self.worst() {
             self.bar = score;
         }
     }
@@ -119,7 +126,7 @@ pub(super) fn finalists<'a>(
         (page.min_score, (page.min_score, least_credit(query, page.min_score)));
     for segment in &snapshot.segments {
         let first_unshown = match &after {
-            Some((score, key)) => Some((Reverse(*score), segment.key_rank_after(key)?)),
+            Some((score, key)) => Some((Reverse(*score), 0, segment.key_rank_after(key)?)),
             None => None,
         };
         let (limit, facts, heap) = (page.limit, Facts::default(), BinaryHeap::new());

@@ -12,7 +12,6 @@ mod writer;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
@@ -26,9 +25,10 @@ use tokio::time::{Instant, sleep};
 
 use self::snapshot::Snapshot;
 use self::writer::{Lock, Writer, files_in};
+use crate::readiness::Readiness;
 use crate::renewal::Renewal;
 use crate::stamp::Stamp;
-use crate::{BATCH, Index, POLL, blocking, catching_up};
+use crate::{BATCH, Index, POLL, blocking};
 
 /// Batches in a commit. It bounds a step, and what a crash makes us do again, to a few seconds.
 const BATCHES_IN_A_COMMIT: usize = 64;
@@ -46,7 +46,7 @@ pub struct EmbeddedIndex {
     rarity: Arc<RarityCache>,
     reader: Arc<Reader>,
     snapshot: ArcSwap<Snapshot>,
-    is_ready: AtomicBool,
+    readiness: Readiness,
     /// A step takes the writer out, so one that fails or is cancelled drops what it had not
     /// committed, and the lock with it.
     writer: Mutex<Option<Writer>>,
@@ -87,7 +87,7 @@ impl EmbeddedIndex {
             rarity,
             reader,
             snapshot: ArcSwap::default(),
-            is_ready: AtomicBool::new(false),
+            readiness: Readiness::default(),
             writer: Mutex::default(),
             renewal: Renewal::default(),
             cores: Arc::new(Semaphore::new(cores * 2)),
@@ -107,7 +107,7 @@ impl EmbeddedIndex {
         let mut feed = self.feed.position().await?;
         let is_sound = |feed: &FeedPosition| self.snapshot.load().stamp.can_follow(feed);
         if !is_sound(&feed) {
-            self.is_ready.store(false, SeqCst);
+            self.readiness.reset();
         }
         writer = writer.filter(|_| is_readable && is_sound(&feed));
 
@@ -126,9 +126,13 @@ impl EmbeddedIndex {
         }
 
         let has_moved = self.position() != before;
-        if is_sound(&feed) && self.position() >= feed.head {
-            self.renew_rarity(!has_moved || stay == Stay::Short || !self.is_ready()).await?;
-            self.is_ready.store(true, SeqCst);
+        self.rarity.refresh().await?;
+        if is_sound(&feed) && self.readiness.has_caught_up(self.position(), feed.head) {
+            let is_current = self.position() >= feed.head;
+            if is_current || !self.is_ready() {
+                self.renew_rarity(!has_moved || stay == Stay::Short || !self.is_ready()).await?;
+            }
+            self.readiness.set();
         }
         Ok((has_moved, feed))
     }
@@ -138,7 +142,7 @@ impl EmbeddedIndex {
         if let Some(next) = blocking(move || current.successor(&files)).await? {
             // Another process is building it anew.
             if next.stamp.position < self.position() {
-                self.is_ready.store(false, SeqCst);
+                self.readiness.reset();
             }
             self.snapshot.store(Arc::new(next));
         }
@@ -147,12 +151,13 @@ impl EmbeddedIndex {
 
     async fn take_over(&self, lock: Lock, is_sound: bool, feed: &FeedPosition) -> Result<Writer> {
         if is_sound {
-            return blocking(move || Writer::resume(lock)).await;
+            let committed = self.snapshot.load_full();
+            return blocking(move || Writer::resume(lock, &committed)).await;
         }
         if feed.head > 0 {
             tracing::info!("building the index");
         }
-        self.is_ready.store(false, SeqCst);
+        self.readiness.reset();
         let stamp = Stamp::begin(feed);
         let writer = blocking(move || Writer::begin(lock, &stamp)).await?;
         self.reload().await.map(|()| writer)
@@ -191,7 +196,7 @@ impl EmbeddedIndex {
     }
 
     async fn renew_rarity(&self, is_quiet: bool) -> Result<()> {
-        let (rarity, snapshot) = (self.rarity.refresh().await?, self.snapshot.load_full());
+        let (rarity, snapshot) = (self.rarity.current(), self.snapshot.load_full());
         let basis = Basis { reader_version: self.reader.version(), position: self.position() };
         if self.renewal.is_due(&rarity, snapshot.listings(), basis, is_quiet) {
             self.rarity
@@ -207,9 +212,7 @@ impl EmbeddedIndex {
     ) -> Result<T> {
         let core = Arc::clone(&self.cores).acquire_owned().await.map_err(Error::internal)?;
         let snapshot = self.snapshot.load_full();
-        if !self.is_ready() {
-            return Err(catching_up());
-        }
+        self.readiness.check()?;
         blocking(move || {
             let _core = core;
             work(&snapshot)
@@ -243,10 +246,6 @@ impl Index for EmbeddedIndex {
             }
         }
         let mut writer = self.writer.lock().await;
-        if !self.is_ready() {
-            self.renew_rarity(true).await?;
-            self.is_ready.store(true, SeqCst);
-        }
         if let Some(writer) =
             writer.take_if(|_| self.snapshot.load().segments.len() > MANY_SEGMENTS)
         {
@@ -256,7 +255,7 @@ impl Index for EmbeddedIndex {
     }
 
     fn is_ready(&self) -> bool {
-        self.is_ready.load(SeqCst)
+        self.readiness.get()
     }
 
     fn position(&self) -> Seq {

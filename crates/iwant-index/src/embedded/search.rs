@@ -62,10 +62,12 @@ fn load(
 ) -> Result<()> {
     let mut heads: Vec<Option<Entry>> = finalists.iter().map(|_| None).collect();
     for _ in 0..limit {
-        let score = |rest: &[Scored]| rest.last().map(|scored| scored.place.0);
-        let Some(best) = finalists.iter().filter_map(|(_, rest)| score(rest)).min() else { break };
+        let standing = |Scored { place, .. }: &Scored| (place.0, place.1);
+        let nexts = finalists.iter().filter_map(|(_, rest)| rest.last());
+        let Some(best) = nexts.map(standing).min() else { break };
         for ((segment, rest), head) in finalists.iter().zip(&mut heads) {
-            if let Some(next) = rest.last().filter(|next| next.place.0 == best && head.is_none()) {
+            if let Some(next) = rest.last().filter(|next| standing(next) == best && head.is_none())
+            {
                 *head = Some(segment.entry(next.doc)?);
             }
         }

@@ -61,7 +61,7 @@ impl Segment {
             let (mut low, mut high) = (0, self.reader.max_doc());
             while low < high {
                 let middle = low.midpoint(high);
-                if is_before(Amount(self.prices.get_val(middle))) {
+                if is_before(self.price(middle)) {
                     low = middle + 1;
                 } else {
                     high = middle;
@@ -72,12 +72,16 @@ impl Segment {
         count_while(&|price| price < *prices.start())..count_while(&|price| price <= *prices.end())
     }
 
+    pub(super) fn price(&self, doc: DocId) -> Amount {
+        Amount(self.prices.get_val(doc))
+    }
+
     pub(super) fn shape(&self, doc: DocId) -> Shape {
         self.shapes[doc as usize]
     }
 
     pub(super) fn read_facts(&self, doc: DocId, facts: &mut Facts) {
-        facts.unpack(Amount(self.prices.get_val(doc)), self.facts.values_for_doc(doc));
+        facts.unpack(self.price(doc), self.facts.values_for_doc(doc));
     }
 
     /// How many of this segment's keys sort before the listing's own.

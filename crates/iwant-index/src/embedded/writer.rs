@@ -19,6 +19,8 @@ use crate::stamp::Stamp;
 const LOCK_FILE: &str = "writer.lock";
 /// What is gathered in memory before it becomes a segment.
 const BUFFER_BYTES: usize = 128 << 20;
+/// Segments of like size are merged when there are so many.
+const MERGED_AT_ONCE: usize = 4;
 
 /// The right to write in a folder. The system takes it back if the process dies.
 pub(super) struct Lock {
@@ -68,8 +70,15 @@ pub(super) struct Writer {
 
 impl Writer {
     /// Goes on from the last commit.
-    pub(super) fn resume(lock: Lock) -> Result<Self> {
-        Self::new(&Index::open_in_dir(files_in(&lock.folder))?, lock)
+    pub(super) fn resume(lock: Lock, committed: &Snapshot) -> Result<Self> {
+        let mut writer = Self::new(&Index::open_in_dir(files_in(&lock.folder))?, lock)?;
+        // Only a commit starts the merges that the last writer left undone.
+        if committed.segments.len() >= MERGED_AT_ONCE
+            && let Err(error) = writer.commit(&committed.stamp)
+        {
+            tracing::warn!(%error, "the index could not be merged");
+        }
+        Ok(writer)
     }
 
     /// Starts again with an empty index.
@@ -93,7 +102,7 @@ impl Writer {
         let writer = index.writer_with_options(options.num_merge_threads(1).build())?;
         // A search looks up each of its terms in every segment, and scans deleted listings too.
         let mut merging = LogMergePolicy::default();
-        merging.set_min_num_segments(4);
+        merging.set_min_num_segments(MERGED_AT_ONCE);
         merging.set_del_docs_ratio_before_merge(0.3);
         writer.set_merge_policy(Box::new(merging));
         Ok(Self { writer, added: FxHashSet::default(), _lock: lock })

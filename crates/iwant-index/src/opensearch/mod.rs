@@ -9,7 +9,6 @@ mod search;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use arc_swap::ArcSwap;
 use async_trait::async_trait;
@@ -26,8 +25,9 @@ use self::client::Client;
 use self::feeder::Feeder;
 use self::layout::Contents;
 use self::lease::Lease;
+use crate::readiness::Readiness;
 use crate::renewal::Renewal;
-use crate::{Index, POLL, catching_up};
+use crate::{Index, POLL};
 
 const DEFAULT_NAME: &str = "iwant";
 
@@ -41,7 +41,7 @@ pub struct OpenSearchIndex {
     rarity: Arc<RarityCache>,
     reader: Arc<Reader>,
     contents: ArcSwap<Contents>,
-    is_ready: AtomicBool,
+    readiness: Readiness,
     feeder: Mutex<Feeder>,
     renewal: Renewal,
 }
@@ -90,7 +90,7 @@ impl OpenSearchIndex {
             rarity,
             reader,
             contents: ArcSwap::default(),
-            is_ready: AtomicBool::new(false),
+            readiness: Readiness::default(),
             renewal: Renewal::default(),
         })
     }
@@ -109,11 +109,11 @@ impl OpenSearchIndex {
         let needs_rarity =
             position.is_some() && self.renewal.is_due(&rarity, contents.listings, basis, is_quiet);
         if !contents.stamp.is_of(&feed) {
-            self.is_ready.store(false, SeqCst);
+            self.readiness.reset();
         }
-        // An index gets its alias only when it has caught up, so any that has it is fit to search.
-        if position.is_some() && (rarity.version() > 0 || !needs_rarity) {
-            self.is_ready.store(true, SeqCst);
+        let has_caught_up = position.is_some_and(|at| self.readiness.has_caught_up(at, feed.head));
+        if has_caught_up && (rarity.version() > 0 || !needs_rarity) {
+            self.readiness.set();
         }
         self.contents.store(Arc::new(contents));
 
@@ -132,10 +132,6 @@ impl OpenSearchIndex {
             feeder.lease.release().await?;
         }
         outcome.map(|()| Step { feed, position, needs_rarity, has_worked: turn.is_some() })
-    }
-
-    fn check_ready(&self) -> Result<()> {
-        self.is_ready().then_some(()).ok_or_else(catching_up)
     }
 }
 
@@ -159,7 +155,7 @@ impl Index for OpenSearchIndex {
     }
 
     fn is_ready(&self) -> bool {
-        self.is_ready.load(SeqCst)
+        self.readiness.get()
     }
 
     fn position(&self) -> Seq {
@@ -170,12 +166,12 @@ impl Index for OpenSearchIndex {
 #[async_trait]
 impl Catalogue for OpenSearchIndex {
     async fn rank(&self, judge: Arc<Judge>, page: Page) -> Result<Ranked> {
-        self.check_ready()?;
+        self.readiness.check()?;
         self.rank_page(judge, page).await
     }
 
     async fn twins(&self, judge: Arc<Judge>, keys: Vec<TwinKey>) -> Result<Vec<Hit>> {
-        self.check_ready()?;
+        self.readiness.check()?;
         self.find_twins(judge, &keys).await
     }
 }

@@ -10,7 +10,9 @@ use std::sync::Arc;
 
 use iwant_core::Result;
 use iwant_core::rules::{Sieve, Verdict};
-use iwant_match::indexing::{Entry, Hit, Judge, Misses, Page, Ranked, TwinKey, least_credit};
+use iwant_match::indexing::{
+    Entry, Hit, Judge, Misses, Page, Ranked, TwinKey, least_credit, price_gap,
+};
 use iwant_match::{Judgement, ListingReading, Query, Role, Score, Shape};
 use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
@@ -82,16 +84,29 @@ impl Merits {
     }
 
     /// The listings that are better in nothing, and so score no more.
-    fn dominated(&self, query: &Query, after_key: Option<&str>) -> Value {
+    fn dominated(&self, query: &Query, only_after: Option<Value>) -> Value {
         let mut better = Vec::new();
         for (concept, &own) in self.credits.iter().enumerate() {
             better
                 .extend(answers(query, concept).filter(|(credit, _)| *credit > own).map(|it| it.1));
         }
         let mut filter = vec![json!({"range": {"shape": {"gte": self.shape.0}}})];
-        filter.extend(after_key.map(|key| json!({"range": {"key": {"gt": key}}})));
+        filter.extend(only_after);
         json!({"bool": {"filter": filter, "must_not": {"terms": {"terms": better}}}})
     }
+}
+
+/// The listings that come after one with this [`price_gap`] and key, if they score the same.
+fn loses_tie(query: &Query, gap: u64, key: &str) -> Value {
+    let (least, most) = query.criteria().prices().into_inner();
+    let within = |gap: u64| {
+        let (least, most) = (least.0.saturating_sub(gap), most.0.saturating_add(gap));
+        filter(&Sieve::Within("price".into(), least as f64, most as f64))
+    };
+    let mut wins =
+        vec![json!({"bool": {"filter": [within(gap), {"range": {"key": {"lte": key}}}]}})];
+    wins.extend(gap.checked_sub(1).map(within));
+    json!({"bool": {"must_not": wins}})
 }
 
 /// Each term that answers a concept, with its credit.
@@ -149,7 +164,7 @@ struct Best {
     judge: Arc<Judge>,
     page: Page,
     is_sought: fn(Judgement) -> Option<Score>,
-    entries: BTreeMap<(Reverse<Score>, String), Entry>,
+    entries: BTreeMap<(Reverse<Score>, u64, String), Entry>,
     seen: Vec<Merits>,
 }
 
@@ -162,13 +177,14 @@ impl Best {
             self.seen.push(merits);
         }
         let Some(score) = (self.is_sought)(query.judge(&reading)) else { return };
-        let place = (Reverse(score), key(&entry.source, &entry.listing.source_id));
+        let gap = price_gap(&query.criteria().prices(), entry.listing.price_cents);
+        let place = (Reverse(score), gap, key(&entry.source, &entry.listing.source_id));
         let after = self.page.after.as_ref();
         let is_new =
-            after.is_none_or(|at| place > (Reverse(at.score), key(&at.source, &at.source_id)));
+            after.is_none_or(|at| place > (Reverse(at.score), 0, key(&at.source, &at.source_id)));
         if is_new && score >= self.page.min_score {
             // A listing that changed between two replies comes twice.
-            self.entries.retain(|(_, key), _| *key != place.1);
+            self.entries.retain(|(.., key), _| *key != place.2);
             self.entries.insert(place, entry);
         }
         if self.entries.len() > self.page.limit {
@@ -179,7 +195,7 @@ impl Best {
     fn request(&self, sieve: &Sieve) -> Value {
         let query = self.judge.query();
         let last = self.entries.keys().nth(self.page.limit - 1);
-        let bar = last.map_or(self.page.min_score, |(score, _)| score.0);
+        let bar = last.map_or(self.page.min_score, |(score, ..)| score.0);
         let mut short: Vec<_> = self.seen.iter().map(|it| (it.score(query), it)).collect();
         short.retain(|&(score, _)| score < bar || score == bar && last.is_some());
         short.sort_by_key(|&(score, _)| Reverse(score));
@@ -193,7 +209,10 @@ impl Best {
             }
         }
         let ruled_out = kept.into_iter().map(|(ties, merits)| {
-            merits.dominated(query, last.filter(|_| ties).map(|(_, key)| key.as_str()))
+            merits.dominated(
+                query,
+                last.filter(|_| ties).map(|(_, gap, key)| loses_tie(query, *gap, key)),
+            )
         });
         candidates(query, sieve, bar, ruled_out.collect())
     }

@@ -22,6 +22,7 @@ macro_rules! contract {
             gives_what_scoring_every_listing_gives
             finds_the_one_among_many_alike_that_meets_the_rules
             pages_have_no_gap_or_repeat_while_the_catalogue_grows
+            of_equal_near_misses_the_nearest_in_price_leads
             says_which_rule_emptied_a_result
             tells_when_listings_were_confirmed
             starts_over_when_it_has_missed_deletions
@@ -117,7 +118,11 @@ pub(crate) async fn gives_what_scoring_every_listing_gives(mut shop: Shop, mut s
             matches.iter().for_each(|(.., listing)| assert_breaks_no_rule(&want, listing));
             twins += matches.len();
             let [matches, misses] = [matches, misses].map(|mut found| {
-                found.sort_by_key(|&(score, source, it)| (Reverse(score), source, &it.source_id));
+                let prices = query.criteria().prices();
+                found.sort_by_key(|&(score, source, it)| {
+                    let nearest = it.price_cents.clamp(*prices.start(), *prices.end());
+                    (Reverse(score), it.price_cents.0.abs_diff(nearest.0), source, &it.source_id)
+                });
                 let mut first = HashMap::new();
                 found.retain(|&(_, source, it)| {
                     it.url.is_none()
@@ -189,6 +194,21 @@ pub(crate) async fn pages_have_no_gap_or_repeat_while_the_catalogue_grows(
         cursor = page.next_cursor;
     }
     assert_eq!(walked, before);
+}
+
+pub(crate) async fn of_equal_near_misses_the_nearest_in_price_leads(
+    mut shop: Shop,
+    server: Server,
+) {
+    shop.put("shop", (10..40).map(|id| listing(id, "Kettle", 90_000))).await;
+    shop.put("shop", [listing(99, "Kettle", 1001)]).await;
+    server.index.catch_up().await.unwrap();
+
+    let constraints = json!({"negotiable": ["price_max"]});
+    let want = demand(json!({"title": "kettle", "price_cents": 1000, "constraints": constraints}));
+    let misses = server.page(&want, 5, None).await.response.near_misses;
+    let ids: Vec<_> = misses.iter().map(|miss| &miss.listing.source_id).collect();
+    assert_eq!(ids, ["99", "10", "11", "12", "13"]);
 }
 
 pub(crate) async fn says_which_rule_emptied_a_result(mut shop: Shop, server: Server) {

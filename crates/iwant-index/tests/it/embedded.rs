@@ -34,6 +34,19 @@ async fn one_process_writes_and_another_takes_over() {
 }
 
 #[tokio::test]
+async fn a_process_gets_ready_though_the_writer_stays_a_step_behind() {
+    let mut shop = Shop::new().await;
+    let (first, folder) = open(&shop).await;
+    let second = Server::embedded(&shop, folder.path()).await;
+    for (id, is_ready) in [(1, false), (2, true)] {
+        first.index.step().await.unwrap();
+        shop.put("shop", [listing(id, "Drill", 1)]).await;
+        second.index.step().await.unwrap();
+        assert_eq!(second.index.is_ready(), is_ready);
+    }
+}
+
+#[tokio::test]
 async fn the_index_of_another_store_is_replaced() {
     let (mut old, mut new) = (Shop::new().await, Shop::new().await);
     old.put("shop", [listing("old", "Drill", 1)]).await;

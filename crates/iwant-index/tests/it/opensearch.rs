@@ -53,6 +53,10 @@ async fn a_lost_index_is_built_again_and_a_replaced_one_removed() {
     server.index.catch_up().await.unwrap();
     assert_eq!(server.ids("drill").await, ["old"]);
 
+    old.put("shop", [listing("later", "Saw", 1)]).await;
+    let late = open_at(&old, &cluster(), &name).await;
+    assert!(late.index.step().await.unwrap() && !late.index.is_ready());
+
     let server = open_at(&new, &cluster(), &name).await;
     server.index.catch_up().await.unwrap();
     assert_eq!(server.ids("drill").await, ["new"]);

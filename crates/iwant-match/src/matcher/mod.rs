@@ -232,7 +232,7 @@ impl Matcher {
         response.notes.extend(notes::currency(criteria, &misses));
         response.notes.extend(notes::sources(&answers.skipped, &answers.failed));
         response.notes.extend(why_empty);
-        response.near_misses = page::best_near_misses(misses.near);
+        response.near_misses = page::best_near_misses(misses.near, &criteria.prices());
         response.sources_consulted = answers.consulted;
         response.incomplete_source_count = answers.failed.len();
         response.degraded = !answers.failed.is_empty();

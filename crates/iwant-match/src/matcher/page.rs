@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::mem::take;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use iwant_core::{NearMiss, Result};
+use iwant_core::{Amount, Match, NearMiss, Result};
 
 use super::Matcher;
 use super::fan_out::{Answers, in_time};
-use crate::catalogue::{Hit, Misses, Page, Rank, offer, twin_key};
+use crate::catalogue::{Hit, Misses, Page, Rank, offer, price_gap, twin_key};
 use crate::judge::Judge;
 
 /// For each offer, the first match of it in the total order. That one's source keeps the offer.
@@ -90,9 +91,13 @@ impl Matcher {
 }
 
 /// The best few of all sources' near misses, each offer once.
-pub(super) fn best_near_misses(mut misses: Vec<NearMiss>) -> Vec<NearMiss> {
+pub(super) fn best_near_misses(
+    mut misses: Vec<NearMiss>,
+    prices: &RangeInclusive<Amount>,
+) -> Vec<NearMiss> {
+    let gap = |shown: &Match| price_gap(prices, shown.price_cents);
     misses.sort_by(|NearMiss { listing: a, .. }, NearMiss { listing: b, .. }| {
-        let by_score = b.score.total_cmp(&a.score);
+        let by_score = b.score.total_cmp(&a.score).then(gap(a).cmp(&gap(b)));
         by_score.then_with(|| (&a.source, &a.source_id).cmp(&(&b.source, &b.source_id)))
     });
     let mut sources = HashMap::new();
