@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use comfy_table::Table;
 use comfy_table::presets::ASCII_MARKDOWN;
+use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
 use crate::input::lines;
@@ -13,8 +14,9 @@ use crate::installation::{Installation, call, client};
 
 /// The depth of nDCG.
 const DEPTH: usize = 10;
-/// The matches in which judged listings are looked for: one full page.
+/// The size and number of the pages in which judged listings are looked for.
 const PAGE: usize = 50;
+const PAGES: usize = 10;
 /// The score that means "the kind of thing that was asked for".
 const THRESHOLD: f64 = 0.5;
 
@@ -38,7 +40,7 @@ type Ranked = (String, f64);
 #[derive(Default)]
 struct Tally {
     ndcg: Vec<f64>,
-    /// For each judged listing among the matches, whether it reached the threshold.
+    /// For each judged listing, 1 if it came back with at least the threshold.
     relevant: Vec<f64>,
     irrelevant: Vec<f64>,
 }
@@ -61,10 +63,8 @@ pub(crate) async fn run(Arguments { folder, min }: &Arguments) -> Result<()> {
         for (title, tally) in
             query[1..].iter().zip(&mut tallies).filter(|(title, _)| !title.is_empty())
         {
-            let request =
-                client.post(&url).bearer_auth(&key).json(&json!({"title": title, "limit": PAGE}));
-            let reply = call(request).await.with_context(|| format!("query {}", query[0]))?;
-            tally.add(&ranking(&reply).context("the reply holds no matches")?, gains, top_gain);
+            let ranking = ranking(title, || client.post(&url).bearer_auth(&key)).await;
+            tally.add(&ranking.with_context(|| format!("query {}", query[0]))?, gains, top_gain);
         }
     }
     ensure!(!tallies[0].ndcg.is_empty(), "qrels.tsv judges none of the queries in queries.tsv");
@@ -98,21 +98,10 @@ impl Tally {
     /// A listing is relevant with more than half of the top gain, and irrelevant with none.
     fn add(&mut self, ranking: &[Ranked], gains: &Gains, top_gain: f64) {
         self.ndcg.push(ndcg(ranking, gains));
-        for (id, score) in ranking {
-            let reached = f64::from(*score >= THRESHOLD);
-            match gains.get(id) {
-                Some(&gain) if gain > top_gain / 2.0 => self.relevant.push(reached),
-                Some(0.0) => self.irrelevant.push(reached),
-                _ => {}
-            }
-        }
-        // A judged listing that a complete result lacks is below the threshold too.
-        if ranking.len() < PAGE || ranking.last().is_some_and(|(_, score)| *score < THRESHOLD) {
-            let is_absent = |id: &String| ranking.iter().all(|(found, _)| found != id);
-            for (_, &gain) in gains.iter().filter(|(id, _)| is_absent(id)) {
-                self.relevant.extend((gain > top_gain / 2.0).then_some(0.0));
-                self.irrelevant.extend((gain == 0.0).then_some(0.0));
-            }
+        for (id, &gain) in gains {
+            let reached = ranking.iter().any(|(found, score)| found == id && *score >= THRESHOLD);
+            self.relevant.extend((gain > top_gain / 2.0).then_some(f64::from(reached)));
+            self.irrelevant.extend((gain == 0.0).then_some(f64::from(reached)));
         }
     }
 
@@ -148,10 +137,22 @@ fn mean(values: &[f64]) -> Option<f64> {
     (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 
-fn ranking(reply: &Value) -> Option<Vec<Ranked>> {
-    let ranked =
-        |found: &Value| Some((found["source_id"].as_str()?.to_owned(), found["score"].as_f64()?));
-    reply["matches"].as_array()?.iter().map(ranked).collect()
+/// The first page of a search, and further ones while their scores reach the threshold.
+async fn ranking(title: &str, search: impl Fn() -> RequestBuilder) -> Result<Vec<Ranked>> {
+    let (mut ranking, mut cursor) = (Vec::new(), Value::Null);
+    for _ in 0..PAGES {
+        let arguments = json!({"title": title, "limit": PAGE, "cursor": cursor});
+        let mut reply = call(search().json(&arguments)).await?;
+        for found in reply["matches"].as_array().context("the reply has no matches")? {
+            let ranked = found["source_id"].as_str().map(String::from).zip(found["score"].as_f64());
+            ranking.push(ranked.context("a match lacks its source_id or score")?);
+        }
+        cursor = reply["next_cursor"].take();
+        if cursor.is_null() || ranking.last().is_none_or(|(_, score)| *score < THRESHOLD) {
+            break;
+        }
+    }
+    Ok(ranking)
 }
 
 fn judgments(path: &Path) -> Result<HashMap<String, Gains>> {

@@ -9,7 +9,7 @@ use crate::vocabulary::{self, Vocabulary};
 use crate::{ListingReading, Query, Rarity, want};
 
 /// Raise it when the code reads a listing differently, so that indexes are rebuilt.
-const READING_VERSION: u32 = 3;
+const READING_VERSION: u32 = 4;
 
 const VERTICALS: &[(&str, &str, &str)] = &[
     ("tools", "Tools", "Hand tools, power tools and shop equipment"),

@@ -38,7 +38,8 @@ pub(crate) enum Kind {
 pub(crate) enum Gap {
     Space,
     Hyphen,
-    Slash,
+    /// A slash, an ampersand or a plus.
+    Join,
     /// Punctuation that ends a phrase.
     Break,
 }
@@ -126,7 +127,7 @@ fn gap(between: &str, before: Option<&Token<'_>>) -> Gap {
         "-" => Gap::Hyphen,
         // After a short word, a full stop more often marks an abbreviation.
         ". " if before.is_some_and(|word| word.text.len() >= WORD_LETTERS) => Gap::Break,
-        "/" | " / " => Gap::Slash,
+        "/" | " / " | " & " | " + " => Gap::Join,
         _ if between.contains(ends_phrase) || between.contains("- ") => Gap::Break,
         _ => Gap::Space,
     }

@@ -38,9 +38,15 @@ pub(super) fn roles(tokens: &[Token<'_>], vocabulary: &Vocabulary) -> Vec<Role> 
     let head = if vocabulary.is_head_first { nouns.next() } else { nouns.next_back() };
     let Some(mut head) = head else { return roles };
     roles[head] = Role::Head;
-    // A "drill/driver" is both.
-    while head > 0 && name[head].gap == Gap::Slash && name[head - 1].is_noun() {
-        head -= 1;
+    // A "drill/driver" is both, and a "drill and 2 batteries" is no accessory.
+    while !vocabulary.is_head_first
+        && let Some(before) = name[..head].iter().rposition(Token::is_noun)
+        && name[before + 1..=head]
+            .iter()
+            .find(|token| !token.class.is(Class::VAGUE))
+            .is_some_and(joins)
+    {
+        head = before;
         roles[head] = Role::Head;
     }
     if name[head].class.is(Class::ACCESSORY) {
@@ -50,7 +56,11 @@ pub(super) fn roles(tokens: &[Token<'_>], vocabulary: &Vocabulary) -> Vec<Role> 
     roles
 }
 
+fn joins(token: &Token<'_>) -> bool {
+    matches!(token.gap, Gap::Join | Gap::Break) || token.class.is(Class::CONJUNCTION)
+}
+
 pub(super) fn is_accessory(tokens: &[Token<'_>], roles: &[Role]) -> bool {
-    let mut heads = tokens.iter().zip(roles).filter(|(_, role)| **role == Role::Head);
-    heads.any(|(token, _)| token.class.is(Class::ACCESSORY))
+    let first_head = roles.iter().position(|&role| role == Role::Head);
+    first_head.is_some_and(|head| tokens[head].class.is(Class::ACCESSORY))
 }
