@@ -102,7 +102,9 @@ def test_a_truncated_backup_is_refused_whole(any_site, install):
 def test_a_backup_replaces_only_a_backup(site):
     assert "never used" in site.run("iwant", "backup", "backup").stderr
     site.cli("key", "create", "agent")
-    assert "not an earlier backup" in site.run("iwant", "backup", "data/iwant.db").stderr
+    (site.folder / "listings.jsonl.gz").write_bytes(gzip.compress(b'{"source_id": "1"}\n'))
+    for other in ["data/iwant.db", "listings.jsonl.gz"]:
+        assert "not an earlier backup" in site.run("iwant", "backup", other).stderr
     site.cli("backup", "backup")
     site.cli("backup", "backup")
     assert (site.folder / "backup").stat().st_mode & 0o777 == 0o600

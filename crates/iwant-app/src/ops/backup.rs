@@ -1,18 +1,16 @@
 //! Backups as files, and the secret key that they need.
 
 use std::fs::{self, File};
-use std::io::Read as _;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use iwant_service::{Clock as _, SecretKey, SystemClock, SystemRandom, Vault};
+use iwant_store_sql::SqlStore;
 use tempfile::NamedTempFile;
 
 use crate::data_dir::{KEY_FILE, write_private};
 use crate::error::Doing as _;
 use crate::{Base, Error, Result, Settings};
-
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// The file that holds the secret key, unless a setting does.
 pub fn key_file(settings: &Settings) -> Option<PathBuf> {
@@ -43,10 +41,8 @@ pub async fn backup(settings: &Settings, path: &Path) -> Result<u64> {
 }
 
 fn is_replaceable(path: &Path) -> bool {
-    let mut start = Vec::new();
-    path.is_file()
-        && File::open(path).and_then(|file| file.take(2).read_to_end(&mut start)).is_ok()
-        && GZIP_MAGIC.starts_with(&start)
+    let is_empty = path.metadata().is_ok_and(|about| about.len() == 0);
+    path.is_file() && (is_empty || File::open(path).is_ok_and(SqlStore::is_backup))
 }
 
 /// Fills an empty store from a backup, and returns the number of rows.

@@ -120,6 +120,11 @@ pub(super) fn read(file: impl Read, batches: &mpsc::Sender<Vec<Part>>) -> Result
     Ok(())
 }
 
+pub(super) fn has_header(file: impl Read) -> bool {
+    let header = read_header(&mut BufReader::new(MultiGzDecoder::new(file)));
+    matches!(header, Ok(_) | Err(BackupError::Newer))
+}
+
 fn read_header(lines: &mut impl BufRead) -> Result<Vec<String>, BackupError> {
     let mut line = Vec::new();
     next_line(lines, HEADER_BYTES, &mut line).map_err(|cause| match cause.kind() {

@@ -55,6 +55,12 @@ impl SqlStore {
         rows
     }
 
+    /// Whether a file begins as a backup of any release does.
+    #[doc(hidden)]
+    pub fn is_backup(file: impl io::Read) -> bool {
+        file::has_header(file)
+    }
+
     async fn send_everything(&self, sender: mpsc::Sender<Vec<Part>>) -> Result<u64, BackupError> {
         let hung_up = |_| io::Error::from(io::ErrorKind::BrokenPipe);
         let mut snapshot = self.db.snapshot().await?;
