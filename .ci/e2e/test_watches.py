@@ -142,7 +142,6 @@ def test_workers_that_are_killed_lose_no_event(install, receiver):
 
     def all_arrived():
         skip_the_interval()
-        time.sleep(0.5)
         is_idle = sql("SELECT count(*) FROM iwant_deliveries") == ["0"]
         while receiver.requests:
             _, body = receiver.requests.pop()

@@ -87,7 +87,9 @@ impl Watches {
         mut arguments: Arguments,
     ) -> Result<CreatedWatch> {
         let replay = |first| CreatedWatch::new(first, None, vec![REPLAYED.into()]);
-        let token = agent.token(arguments.client_token.take())?;
+        // create_want takes the token among the Want's fields, so callers put it there too.
+        let in_want = || Some(arguments.want.as_ref()?.get("client_token")?.as_str()?.to_owned());
+        let token = agent.token(arguments.client_token.clone().or_else(in_want))?;
         if let Some(token) = &token
             && let Some(first) =
                 self.store.watch_by_token(&agent.owner, token, self.context.now()).await?

@@ -81,6 +81,8 @@ async fn a_token_replays_without_the_secret(site: TestApp) {
     let again = site.send("POST", "/v1/watches", &[("Idempotency-Key", "t")], "{}").await.ok();
     assert_eq!((&again["watch"], &again["webhook_secret"]), (&first["watch"], &Value::Null));
     assert!(again["x_iwant_notes"].to_string().contains("rotate_watch_secret"));
+    let nested = json!({"want": {"title": "upright piano", "client_token": "t"}});
+    assert_eq!(site.post("/v1/watches", nested).await.ok(), again);
 }
 
 async fn each_user_has_their_own_watches_and_limit(site: TestApp) {
