@@ -84,7 +84,11 @@ impl Import {
             if self.dry_run { Some(Rehearsal::of(store, &self.source).await?) } else { None };
 
         let (sender, mut batches) = mpsc::channel(2);
-        let options = self.options.clone();
+        let is_wary = self.replace && !self.force && last.ends_with_line_break == Some(true);
+        let options = ReadOptions {
+            expected_listings: if is_wary { held } else { 0 },
+            ..self.options.clone()
+        };
         let reader =
             tokio::task::spawn_blocking(move || read_batches(feed, &options, now, &sender));
         let mut total = Upserted::default();

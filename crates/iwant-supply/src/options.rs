@@ -36,6 +36,9 @@ pub struct ReadOptions {
     pub seller: Option<String>,
     /// Turns each link into an affiliate's.
     pub link_template: Option<LinkTemplate>,
+    /// A table with fewer listings than this that lacks a final line break counts as cut off.
+    #[serde(skip)]
+    pub(crate) expected_listings: u64,
 }
 
 impl ReadOptions {

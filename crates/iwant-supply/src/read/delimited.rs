@@ -5,11 +5,11 @@ use std::mem;
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::table::{Header, ROWS_ABOVE_HEADER, Table};
+use super::table::{Header, ROWS_ABOVE_HEADER, TOO_MANY_CELLS, Table};
 use super::text::Text;
-use super::{Position, Sink};
+use super::{Position, Sink, Skip};
 use crate::value::price::Written;
-use crate::{Error, ReadOptions, Result};
+use crate::{Error, ReadOptions, Result, SkipReason};
 
 /// Put after the last line. The parser forgives a quote that is never closed, and then this
 /// does not come out as a row.
@@ -49,12 +49,13 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
         text.gauge.next_record();
         let (at, following) = (Position::Row(number), rows.read_record(&mut next));
         let is_short = row.len() < width && row.iter().any(|cell| !cell.trim().is_empty());
+        // A cut within the last cell leaves a row that looks whole, with a wrong value.
+        let ends_early = sink.reading.report.listings + 1 < sink.options.expected_listings;
         match following {
             Ok(false) => return Err(Error::cut_off(format_args!("in {at}, or {UNCLOSED_QUOTE}"))),
             Ok(true)
                 if is_end(&next)
-                    && is_short
-                    && !has_short_rows
+                    && (is_short && !has_short_rows || ends_early)
                     && !text.gauge.ends_with_line_break() =>
             {
                 return Err(Error::cut_off(format_args!("in {at}")));
@@ -69,7 +70,11 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
         if row.iter().enumerate().any(holds_rows) {
             return Err(Error::Unreadable(format!("in {at} {UNCLOSED_QUOTE}; close or double it")));
         }
-        table.row(at, row.iter().map(|text| Written { text, is_number: false }), sink)?;
+        if separator == b',' && row.len() > width && table.splits_a_price(&row) {
+            sink.skip(at, Skip::new(SkipReason::Malformed, TOO_MANY_CELLS));
+        } else {
+            table.row(at, row.iter().map(|text| Written { text, is_number: false }), sink)?;
+        }
         following?;
         mem::swap(&mut row, &mut next);
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::{self, BufRead};
 
+use iwant_core::text::excerpt;
 use iwant_core::{JsonObject, Listing, wire};
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
@@ -16,6 +17,9 @@ use crate::{Error, Format, Result, SkipReason};
 /// The keys under which a document keeps its records.
 const LISTS: &str = "products product listings items entries rows records results data catalog catalogue \
     inventory graph itemlistelement";
+
+/// A program writes every line alike, so later ones take a faster path that notices none.
+const LINES_CHECKED_FOR_TYPOS: u64 = 1000;
 
 pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
     let mut records = Records { sink, vocabulary: None };
@@ -59,7 +63,8 @@ fn read_lines(mut text: Text, records: &mut Records) -> Result<()> {
         if json.is_empty() {
             continue;
         }
-        if records.format() == Some(Format::Listings)
+        if number > LINES_CHECKED_FOR_TYPOS
+            && records.format() == Some(Format::Listings)
             && let Ok(listing) = serde_json::from_str(json)
         {
             records.sink.take(at, Ok(listing))?;
@@ -77,6 +82,22 @@ fn read_lines(mut text: Text, records: &mut Records) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn note_unknown_field(given: &JsonObject, listing: &Listing, sink: &mut Sink) {
+    let kept = serde_json::json!(listing);
+    let is_scalar = |value: &Value| value.is_boolean() || value.is_number();
+    let is_lost = |name: &str, value: &Value| {
+        kept.get(name).is_none()
+            && (is_scalar(value)
+                || value.as_str().is_some_and(|text| !matches!(text, "" | "unknown")))
+    };
+    if let Some((name, _)) = given.iter().find(|(name, value)| is_lost(name, value)) {
+        let name = excerpt(name, 40);
+        sink.notes.add("fields", || {
+            format!("the field {name:?} was not read; check its spelling, or put it in attributes")
+        });
+    }
 }
 
 fn read_documents(mut text: Text, records: &mut Records) -> Result<()> {
@@ -208,7 +229,8 @@ impl Records<'_, '_> {
         };
         match vocabulary.format {
             Format::Listings => {
-                let listing = own_listing(value, sink);
+                let listing = own_listing(value.clone(), sink);
+                listing.iter().for_each(|listing| note_unknown_field(object, listing, sink));
                 sink.take(at, listing)
             }
             Format::JsonLd => schema_org_products(&value, vocabulary, &mut |it| {

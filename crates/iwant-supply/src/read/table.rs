@@ -12,6 +12,8 @@ use crate::{Error, Format, ReadOptions, Result, SkipReason};
 
 /// Titles and export details above a header take no more rows than this.
 pub(super) const ROWS_ABOVE_HEADER: usize = 30;
+pub(super) const TOO_MANY_CELLS: &str =
+    "it has more cells than the header; put quotes around a value that holds the separator";
 
 struct Column {
     name: String,
@@ -193,6 +195,18 @@ impl Table {
             .is_some_and(|column| column.holds(Field::Title) || column.holds(Field::Id))
     }
 
+    /// Whether a price such as `1,299.00` has run over into the next cell.
+    pub(super) fn splits_a_price(&self, row: &csv::StringRecord) -> bool {
+        let is_rest = |cell: &str| {
+            cell.split_once('.').is_some_and(|(whole, _)| whole.len() == 3)
+                && cell.parse::<f64>().is_ok()
+        };
+        let neighbours = row.iter().zip(row.iter().skip(1));
+        (self.header.columns.iter().zip(neighbours)).any(|(column, (cell, next))| {
+            column.holds(Field::Price) && !cell.contains('.') && is_rest(next)
+        })
+    }
+
     pub(super) fn row<'a>(
         &mut self,
         at: Position,
@@ -202,10 +216,9 @@ impl Table {
         let (mut record, mut is_empty, mut is_header) = (Record::default(), true, true);
         for (index, cell) in cells.enumerate().filter(|(_, cell)| !cell.text.trim().is_empty()) {
             let Some(column) = self.header.columns.get(index) else {
-                let message = "it has more cells than the header; put quotes around a value that holds the separator";
                 sink.skip(
                     at,
-                    Skip::new(SkipReason::Malformed, message).with_id(record.get(Field::Id)),
+                    Skip::new(SkipReason::Malformed, TOO_MANY_CELLS).with_id(record.get(Field::Id)),
                 );
                 return Ok(());
             };

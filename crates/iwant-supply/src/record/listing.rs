@@ -171,7 +171,7 @@ impl Reading<'_> {
             .any(|&it| record.get(it).is_some());
         // Many feeds write a sale price of zero for no sale.
         match (regular, reduced.filter(|(price, _)| price.0 > 0)) {
-            (Some((regular, currency)), Some((reduced, _))) if reduced != regular => {
+            (Some((regular, currency)), Some((reduced, _))) if reduced < regular => {
                 Ok((regular, currency, Some(self.dated(Sale::new(reduced, regular))?)))
             }
             (Some((price, currency)), _) => Ok((price, currency, None)),

@@ -41,6 +41,24 @@ async fn a_dry_run_foretells_the_import_and_writes_nothing() {
 }
 
 #[tokio::test]
+async fn a_price_is_not_taken_from_a_slip() {
+    let store = SqlStore::in_memory().await.unwrap();
+    let feed = "id,title,price,sale_price,notes\n1,Axe,$1,299.00,,\n2,Saw,10 EUR,12 EUR,\n";
+    let report = run(&store, Import::new("shop"), feed).await;
+    assert!(report.to_string().contains("more cells than the header"), "{report}");
+    let kept = store.listings("shop", None, 9).await.unwrap();
+    assert_eq!(kept.iter().map(|listing| listing.price_cents.0).collect::<Vec<_>>(), [1000]);
+}
+
+#[tokio::test]
+async fn a_misspelt_field_of_our_own_format_is_noted() {
+    let line =
+        r#"{"source_id":"1","title":"Saw","price_cents":1,"price_currency":"EUR","instock":false}"#;
+    let report = run(&shop_of_ten().await, Import::new("own"), line).await;
+    assert!(report.to_string().contains("\"instock\" was not read"), "{report}");
+}
+
+#[tokio::test]
 async fn a_suspect_feed_removes_nothing_unless_forced() {
     let (store, packed) =
         (shop_of_ten().await, gzip((rows(0..8) + &"\n".repeat(100_000)).as_bytes()));
@@ -48,7 +66,7 @@ async fn a_suspect_feed_removes_nothing_unless_forced() {
         (rows(0..0).into_bytes(), "no listings"),
         (rows(0..4).into(), "only 4 listings"),
         (format!("{}8,Saw,1", rows(0..8)).into(), "not read to its end"),
-        (format!("{}7,Saw,12.50 EUR,Acme", rows(0..7)).into(), "middle of a line"),
+        (format!("{}7,Saw,12.50 EUR,Ac", rows(0..7)).into(), "not read to its end"),
         (packed[..packed.len() - 4].into(), "not read to its end"),
     ] {
         let report = run(&store, replacing(), feed).await;
