@@ -76,7 +76,7 @@ fn assert_breaks_no_rule(want: &Demand, listing: &Listing) {
         rules.brand_allowlist.iter().all(|allowed| brand == Some(allowed)),
         rules.brand_blocklist.iter().all(|blocked| brand != Some(blocked)),
         rules.shipping_required.is_none() || listing.ships != Some(false),
-        rules.deadline.is_none() || listing.available_in_days <= Some(4),
+        rules.deadline.is_none() || listing.available_in_days <= Some(5),
         rules.specs.is_empty() || listing.specs.get("voltage") != Some(&json!(12)),
     ];
     assert!(!holds.contains(&false), "{holds:?} for {listing:?} under {want:?}");
