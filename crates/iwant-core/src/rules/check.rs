@@ -51,8 +51,11 @@ pub(super) enum Check {
     Country(Vec<Name>),
     Pickup,
     Shipping,
-    /// A radius for supply that cannot be shipped.
-    Radius(Circle),
+    /// A radius for supply that has coordinates.
+    Radius {
+        circle: Circle,
+        unless_shipped: bool,
+    },
     LocalOnly(Circle),
     Spec(Box<SpecRule>),
 }
@@ -95,7 +98,7 @@ impl Check {
             Self::Country(_) => "country_of_origin_allowlist",
             Self::Pickup => "pickup_required",
             Self::Shipping => "shipping_required",
-            Self::Radius(_) => "location.radius_km",
+            Self::Radius { .. } => "location.radius_km",
             Self::LocalOnly(_) => "local_only",
             Self::Spec(rule) => &rule.name,
         }
@@ -150,8 +153,9 @@ impl Check {
             Self::Country(names) => (facts.country.map(|own| among(names, own)), Dropped),
             Self::Pickup => (facts.pickup, Dropped),
             Self::Shipping => (facts.ships, Flagged),
-            Self::Radius(circle) if inside(circle) == Some(false) => (facts.ships, Flagged),
-            Self::Radius(_) => return Met,
+            Self::Radius { circle, .. } if inside(circle) != Some(false) => return Met,
+            Self::Radius { unless_shipped: true, .. } => (facts.ships, Flagged),
+            Self::Radius { unless_shipped: false, .. } => return Finding::Broken,
             Self::LocalOnly(circle) => (inside(circle), Dropped),
             Self::Spec(rule) => return rule.find(facts),
         };

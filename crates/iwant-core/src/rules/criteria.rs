@@ -113,16 +113,20 @@ impl Criteria {
             return;
         };
         let circle = Circle { centre, radius_km: place.radius_km.unwrap_or(DEFAULT_RADIUS_KM) };
-        if demand.constraints.rules.local_only == Some(true) {
+        let rules = &demand.constraints.rules;
+        if rules.local_only == Some(true) {
             self.checks.push(Check::LocalOnly(circle));
         } else if place.radius_km.is_some() || demand.mode != Some(ModePreference::New) {
-            self.checks.push(Check::Radius(circle));
+            let unless_shipped = rules.pickup_required != Some(true);
+            self.checks.push(Check::Radius { circle, unless_shipped });
         }
     }
 
     fn add_specs(&mut self, rules: &Rules, specs: &Specs, currency: Currency, now: Timestamp) {
         let (mut unknown, mut unreadable) = (Vec::new(), Vec::new());
         for (key, value) in rules.specs.iter().filter(|(_, value)| asks_for_something(value)) {
+            let nested = json_in_text(value);
+            let value = nested.as_ref().unwrap_or(value);
             match specs.get(key).map(|spec| SpecRule::new(spec, value, currency, now)) {
                 Some(Some(rule)) => self.checks.push(Check::Spec(Box::new(rule))),
                 Some(None) => unreadable.push(key),
@@ -282,8 +286,8 @@ impl Criteria {
 
 fn checks_of(rules: &Rules, now: Timestamp) -> impl Iterator<Item = Check> {
     let required = |flag: Option<bool>, check| (flag == Some(true)).then_some(check);
-    let names = |list: &[String]| {
-        let mut names: Vec<_> = list.iter().map(|name| Name::of(name)).collect();
+    let names = |list: &[String], read: fn(&str) -> Name| {
+        let mut names: Vec<_> = list.iter().map(|name| read(name)).collect();
         names.retain(|&name| name != Name::EMPTY);
         names.sort_unstable();
         (!names.is_empty()).then_some(names)
@@ -301,15 +305,22 @@ fn checks_of(rules: &Rules, now: Timestamp) -> impl Iterator<Item = Check> {
         rules.deadline.map(days_until).map(Check::Deadline),
         rules.available_within_days.map(|days| Check::WithinDays(days.into())),
         rules.return_window_days_min.map(|days| Check::ReturnWindow(days.into())),
-        names(&rules.brand_allowlist).map(Check::BrandAllowed),
-        names(&rules.brand_blocklist).map(Check::BrandBlocked),
-        names(rules.manufacturer_required.as_slice()).map(|names| Check::Manufacturer(names[0])),
-        names(&rules.country_of_origin_allowlist).map(Check::Country),
+        names(&rules.brand_allowlist, Name::of).map(Check::BrandAllowed),
+        names(&rules.brand_blocklist, Name::of).map(Check::BrandBlocked),
+        names(rules.manufacturer_required.as_slice(), Name::of)
+            .map(|names| Check::Manufacturer(names[0])),
+        names(&rules.country_of_origin_allowlist, Name::of_country).map(Check::Country),
         required(rules.pickup_required, Check::Pickup),
         required(rules.shipping_required, Check::Shipping),
     ]
     .into_iter()
     .flatten()
+}
+
+/// Models often send a range or a vehicle as JSON inside a string.
+fn json_in_text(value: &Value) -> Option<Value> {
+    serde_json::from_str(value.as_str().filter(|text| text.trim_start().starts_with(['[', '{']))?)
+        .ok()
 }
 
 fn asks_for_something(value: &Value) -> bool {

@@ -62,9 +62,9 @@ pub struct Facts {
 impl Facts {
     /// What a listing's structured fields say.
     pub fn of(listing: &Listing, specs: &Specs) -> Self {
-        let name = |field: &Option<String>, attribute: &str| {
+        let name = |field: &Option<String>, attribute: &str, read: fn(&str) -> Name| {
             let attribute = || listing.attributes.get(attribute).and_then(Value::as_str);
-            field.as_deref().or_else(attribute).map(Name::of).filter(|&name| name != Name::EMPTY)
+            field.as_deref().or_else(attribute).map(read).filter(|&name| name != Name::EMPTY)
         };
         let mut facts = Self {
             price: listing.price_cents,
@@ -81,9 +81,9 @@ impl Facts {
             tax: listing.tax_cents.map(|amount| amount.0),
             available_in_days: listing.available_in_days.map(u64::from),
             return_window_days: listing.return_window_days.map(u64::from),
-            brand: name(&listing.brand, "brand"),
-            manufacturer: name(&listing.manufacturer, "manufacturer"),
-            country: name(&listing.country_of_origin, "country_of_origin"),
+            brand: name(&listing.brand, "brand", Name::of),
+            manufacturer: name(&listing.manufacturer, "manufacturer", Name::of),
+            country: name(&listing.country_of_origin, "country_of_origin", Name::of_country),
             place: listing.location.as_ref().and_then(|place| place.lat.zip(place.lng)),
             ..Self::default()
         };

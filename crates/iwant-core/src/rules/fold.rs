@@ -1,5 +1,6 @@
 //! Comparing text with case, accents and typography aside.
 
+use celes::Country;
 use unicode_normalization::UnicodeNormalization;
 
 /// The text in lower case, with plain punctuation and without Latin or Greek accents.
@@ -69,6 +70,12 @@ impl Name {
     /// The name that a text spells.
     pub fn of(text: &str) -> Self {
         Self::EMPTY.and(&fold(text))
+    }
+
+    /// The name of a country's two-letter code, whichever code or English name the text gives.
+    pub(super) fn of_country(text: &str) -> Self {
+        let compact: String = words(&fold(text)).collect();
+        Self::of(compact.parse::<Country>().map_or(text, |country| country.alpha2))
     }
 
     /// This name followed by some folded text.

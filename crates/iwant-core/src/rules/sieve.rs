@@ -133,7 +133,7 @@ impl Check {
             Self::Country(names) => Sieve::named("country", names),
             Self::Pickup => Sieve::is("pickup", true),
             Self::Shipping => flagged(Sieve::is("ships", true), "ships"),
-            Self::Radius(circle) => Sieve::Any(vec![
+            Self::Radius { circle, .. } => Sieve::Any(vec![
                 circle.sieve().or_silent("lat", true),
                 flagged(Sieve::is("ships", true), "ships"),
             ]),
@@ -146,7 +146,7 @@ impl Check {
     pub(super) fn sieve_of_broken(&self) -> Sieve {
         match self {
             // Their own sieves let some listings through that break them.
-            Self::Radius(_) | Self::LocalOnly(_) | Self::Spec(_) => Sieve::OPEN,
+            Self::Radius { .. } | Self::LocalOnly(_) | Self::Spec(_) => Sieve::OPEN,
             _ => self.sieve(true).negated(),
         }
     }

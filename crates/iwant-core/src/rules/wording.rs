@@ -84,7 +84,7 @@ impl Check {
             Self::Country(_) => plainly("made in another country"),
             Self::Pickup => plainly("cannot be collected"),
             Self::Shipping => plainly("cannot be shipped"),
-            Self::Radius(circle) | Self::LocalOnly(circle) => {
+            Self::Radius { circle, .. } | Self::LocalOnly(circle) => {
                 let away = facts.place.map_or(0.0, |place| distance_km(circle.centre, place));
                 // Rounded like every distance that is shown, so that it cannot locate a seller.
                 let beyond = (away.ceil() - circle.radius_km.floor()).max(1.0);

@@ -55,10 +55,12 @@ fn each_rule_is_met_broken_or_unknown() {
         ("brand_blocklist", json!(["Ash"]), "brand", json!(["Elm", "ash"]), Flagged),
         ("manufacturer_required", json!("Ash"), "manufacturer", json!(["ASH", "Elm"]), LeftOut),
         ("country_of_origin_allowlist", json!(["sk"]), "country_of_origin", json!(["SK", "CZ"]), LeftOut),
+        ("country_of_origin_allowlist", json!(["DEU", "US"]), "country_of_origin", json!(["United States", "Austria"]), LeftOut),
         ("pickup_required", json!(true), "pickup", json!([true, false]), LeftOut),
         ("shipping_required", json!(true), "ships", json!([true, false]), Flagged),
         ("local_only", json!(true), "location", json!([{"lat": 50.05, "lng": 14}, {"lat": 51, "lng": 14}]), LeftOut),
         ("specs", json!({"voltage": 18}), "specs", json!([{"voltage": "18V"}, {"voltage": 12}]), Flagged),
+        ("specs", json!({"storage_gb": "{\"min\": 500}"}), "specs", json!([{"storage_gb": 512}, {"storage_gb": 256}]), Flagged),
     ];
     for (rule, value, field, values, unsaid) in table {
         let judge = |fields: Value, strict: bool, negotiable: &[&str]| {
@@ -89,7 +91,13 @@ fn rules_that_depend_on_several_fields() {
     let torque = rules(json!({"specs": {"torque_range_ftlb": [25, 100]}}));
     let radius = json!({"location": {"lat": 50, "lng": 14, "radius_km": 10}});
     let far = |ships: Option<bool>| json!({"location": {"lat": 51, "lng": 14}, "ships": ships});
+    let mut collected = rules(json!({"pickup_required": true}));
+    collected["location"] = radius["location"].clone();
+    let collectable =
+        |lat: i32| json!({"location": {"lat": lat, "lng": 14}, "ships": true, "pickup": true});
     for (want, fields, expected) in [
+        (&collected, collectable(50), Met),
+        (&collected, collectable(51), LeftOut),
         (&total, json!({"shipping_cents": 60, "tax_cents": 40}), Met),
         (&total, json!({"shipping_cents": 60}), Flagged),
         (&total, json!({"shipping_cents": 101}), LeftOut),
