@@ -181,7 +181,11 @@ fn add_respelt(answers: &mut Answers, token: &Token<'_>, rarity: &Rarity) {
             letters > SHARED_LETTERS || other.term.len() != word.len() || has_same_letters;
         let starts_alike = other.term.chars().next() == word.chars().next();
         let is_close = starts_alike || (other.distance == 1 && letters > SHARED_LETTERS);
-        is_slip && is_close && other.count > known * MORE_USUAL
+        // So does a letter less: a hose is no HSE.
+        let is_word = is_spelt(other.term)
+            && (other.term.len() >= ONE_ERROR_FROM
+                || word.chars().all(|letter| other.term.contains(letter)));
+        is_slip && is_close && is_word && other.count > known * MORE_USUAL
     });
     let worth = RESPELT.powi(similar.first().map_or(1, |nearest| nearest.distance as i32));
     let nearest = similar.iter().take_while(|other| other.distance == similar[0].distance);
@@ -202,6 +206,12 @@ fn other_form(word: &str, rarity: &Rarity) -> Option<(String, u64)> {
     let cuts = word.char_indices().skip(SHARED_LETTERS).map(|(at, _)| at).collect::<Vec<_>>();
     cuts.into_iter().rev().take(ENDING_LETTERS).find_map(|cut| {
         let forms = rarity.starting_with(&word[..cut], 10 * GUESSES).into_iter();
-        forms.filter(|(form, _)| form[cut..].chars().count() <= 1).max_by_key(|(_, count)| *count)
+        let forms = forms.filter(|(form, _)| is_spelt(form) && form[cut..].chars().count() <= 1);
+        forms.max_by_key(|(_, count)| *count)
     })
+}
+
+/// No slip turns a model number into a word.
+fn is_spelt(term: &str) -> bool {
+    !term.contains(|character: char| character.is_ascii_digit())
 }
