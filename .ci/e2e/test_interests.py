@@ -16,10 +16,11 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from buyer import BUYER, confirm
 from installation import free_port, wait_for
 from mailpit import code_in, link_in, make_certificate
 
-BUYER, SELLER = "buyer@example.com", "seller@example.org"
+SELLER = "seller@example.org"
 MESSAGE = "Has it had one owner? <b>I</b> could come on Saturday.\nDěkuji!"
 TITLE = "Škoda Octavia Combi 2.0 TDI <Style>, 2018"
 CAR = {
@@ -89,18 +90,6 @@ def call(client, tool, **arguments):
     assert not re.search("@example|Saturday", reply.text), reply.text
     result = reply.json()["result"]
     return result.get("structuredContent", result)
-
-
-def confirm(browser, url, mailpit):
-    """Takes the buyer's three steps without a browser."""
-
-    def step(page, **fields):
-        ticket = re.findall(r'name="ticket" value="([^"]+)"', page.text)[0]
-        return browser.post(url, data={"ticket": ticket, **fields})
-
-    page = browser.post(url, data={"email": BUYER})
-    page = step(page, action="code", code=code_in(mailpit.take(BUYER, "Your code")))
-    step(page, action="send", agree="yes").raise_for_status()
 
 
 def readable_secrets(site):

@@ -1,0 +1,108 @@
+"""What is committed, installed and depended on from outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import tarfile
+
+import pytest
+
+from buyer import BUYER, confirm
+from installation import ROOT
+from mailpit import link_in
+
+PROGRAMS = ["iwant", "iwant-server", "iwant-worker"]
+SELLER = "seller@example.org"
+
+
+def run(*command, cwd):
+    # One folder for all builds, so that other people's crates are compiled once.
+    env = os.environ | {
+        "CARGO_TARGET_DIR": str(ROOT / "target" / "packaging"),
+        "CARGO_PROFILE_DEV_DEBUG": "false",
+    }
+    return subprocess.run(
+        list(map(str, command)), cwd=cwd, env=env, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("repository")
+    run("git", "init", "-q", cwd=folder)
+    run("git", "fetch", "-q", "--update-shallow", ROOT, "HEAD", cwd=folder)
+    run("git", "checkout", "-q", "-B", "main", "FETCH_HEAD", cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def crates(repository, tmp_path_factory):
+    """The unpacked crates by name, in a folder whose Cargo takes them for the published ones."""
+    folder = tmp_path_factory.mktemp("crates")
+    run("cargo", "package", "--workspace", "--no-verify", "--target-dir", folder, cwd=repository)
+    unpacked = {}
+    for archive in folder.glob("package/*.crate"):
+        with tarfile.open(archive) as contents:
+            contents.extractall(folder, filter="data")
+        unpacked[archive.stem.rpartition("-")[0]] = folder / archive.stem
+    patches = [f'{name} = {{ path = "{path}" }}' for name, path in unpacked.items()]
+    (folder / ".cargo").mkdir()
+    (folder / ".cargo/config.toml").write_text("\n".join(["[patch.crates-io]", *patches]))
+    return unpacked
+
+
+@pytest.fixture
+def from_git(repository, tmp_path):
+    options = ["--debug", "--locked", "--root", tmp_path, "--git", repository.as_uri()]
+    run("cargo", "install", *options, *PROGRAMS, cwd=tmp_path)
+    return tmp_path / "bin"
+
+
+@pytest.fixture
+def from_crates(crates, tmp_path):
+    for program in PROGRAMS:
+        options = ["--debug", "--root", tmp_path, "--path", crates[program]]
+        run("cargo", "install", *options, cwd=tmp_path)
+    return tmp_path / "bin"
+
+
+@pytest.mark.parametrize("origin", ["from_git", "from_crates"])
+def test_installed_programs_do_the_whole_job(origin, request, site, shared, mailpit, receiver):
+    mailpit.start()
+    site.binaries = request.getfixturevalue(origin)
+    site.settings |= receiver.settings | {"smtp_url": f"smtp://127.0.0.1:{mailpit.port}"}
+    feed = shared / "supply/samples/google-rss-en-example.xml"
+    site.cli("supply", "import", feed, "--source", "shop", "--seller", "s-1")
+    site.cli("seller", "add", "s-1", "--email", SELLER, "--verified")
+    server = site.serve("--no-worker", interests__own_hosts="www.example.com")
+    site.start("iwant-worker")
+    agent, want = server.client(site.cli("key", "create", "agent")), {"title": "cycle jersey"}
+
+    match = agent.post("/v1/search", json=want).json()["matches"][0]
+    assert "Cycle Jersey" in match["title"]
+
+    agent.post("/v1/watches", json=want | {"webhook_url": receiver.url}).raise_for_status()
+    assert json.loads(receiver.next_request()[1])["matches"][0]["title"] == match["title"]
+
+    offer = {"offerUrl": match["x_iwant_offer_url"], "message": "Does it run small?"}
+    params = {"name": "intent_express_interest", "arguments": offer}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    interest = agent.post("/mcp", json=call).json()["result"]["structuredContent"]
+    confirm(server.client(), interest["confirmUrl"], mailpit)
+    answer = link_in(mailpit.take(SELLER, "Someone is interested"), "answer")
+    server.client().post(answer, data={"action": "accept", "agree": "yes"})
+    assert SELLER in mailpit.take(BUYER, "seller said yes")["Text"]
+
+
+def test_each_crate_carries_its_licence(crates):
+    assert set(PROGRAMS) < crates.keys()
+    assert [name for name, path in crates.items() if not (path / "LICENSE-APACHE").exists()] == []
+
+
+def test_a_new_crate_matches_a_want(crates):
+    folder = crates["iwant-core"].parent / "newcomer"
+    run("cargo", "new", "--vcs", "none", folder, cwd=folder.parent)
+    run("cargo", "add", "anyhow", "iwant-core", "serde_json", cwd=folder)
+    shutil.copy(ROOT / "examples/rules.rs", folder / "src/main.rs")
+    assert "a matches" in run("cargo", "run", cwd=folder)
