@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use governor::clock::Clock as _;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use iwant_core::{Error, ErrorKind, Result};
+use iwant_service::network_of;
 
 /// Callers that have gone quiet are forgotten once in this many requests.
 const SWEEP_EVERY: u32 = 10_000;
@@ -21,12 +22,8 @@ pub(crate) enum Subject {
 }
 
 impl From<IpAddr> for Subject {
-    /// One IPv6 subscriber holds a whole /64.
     fn from(address: IpAddr) -> Self {
-        Self::Network(match address {
-            IpAddr::V4(_) => address,
-            IpAddr::V6(v6) => IpAddr::V6((v6.to_bits() >> 64 << 64).into()),
-        })
+        Self::Network(network_of(address))
     }
 }
 

@@ -63,6 +63,14 @@ pub struct Call {
     pub is_test: bool,
 }
 
+/// What limits count a caller's address as. One subscriber to IPv6 holds a whole /64.
+pub fn network_of(address: IpAddr) -> IpAddr {
+    match address {
+        IpAddr::V4(_) => address,
+        IpAddr::V6(v6) => IpAddr::V6((v6.to_bits() >> 64 << 64).into()),
+    }
+}
+
 impl Call {
     /// A call by a known caller.
     pub fn new(identity: Identity) -> Self {

@@ -59,7 +59,7 @@ pub mod watches;
 #[doc(hidden)]
 pub use self::{
     api::Api,
-    caller::{Access, Agent, Call, Caller, Operator, Supplier},
+    caller::{Access, Agent, Call, Caller, Operator, Supplier, network_of},
     context::Context,
     environment::{SystemClock, SystemRandom},
     vault::Vault,

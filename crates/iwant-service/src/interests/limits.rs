@@ -1,12 +1,13 @@
 //! How much one person may send, or be sent (rule 10).
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::time::Duration;
 
 use iwant_store::interests::Quota;
 use serde::Deserialize;
 
 use super::Interests;
+use crate::network_of;
 
 pub(super) const HOUR: Duration = Duration::from_hours(1);
 pub(super) const DAY: Duration = Duration::from_hours(24);
@@ -49,7 +50,7 @@ impl Interests {
         Quota { subject: self.digest(&format!("quota {name}"), subject), limit, period }
     }
 
-    /// A quota for a caller's IP address, if that is known. A subscriber to IPv6 has a whole /64.
+    /// A quota for a caller's IP address, if that is known.
     pub(super) fn caller_quota(
         &self,
         name: &str,
@@ -57,10 +58,6 @@ impl Interests {
         limit: u32,
         period: Duration,
     ) -> Option<Quota> {
-        let network = match caller? {
-            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-            address @ IpAddr::V4(_) => address,
-        };
-        Some(self.quota(name, &network.to_string(), limit, period))
+        Some(self.quota(name, &network_of(caller?).to_string(), limit, period))
     }
 }

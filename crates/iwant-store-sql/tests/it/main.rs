@@ -37,6 +37,7 @@ use iwant_store::contract;
 on_both_databases!(keys, contract::keys::run);
 on_both_databases!(listings, contract::listings::run);
 on_both_databases!(meta, contract::meta::run);
+on_both_databases!(oversight, contract::oversight::run);
 on_both_databases!(reports, contract::reports::run);
 on_both_databases!(wants, contract::wants::run);
 on_both_databases!(watches, contract::watches::run);

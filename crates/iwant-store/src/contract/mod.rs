@@ -17,6 +17,7 @@ pub mod interests;
 pub mod keys;
 pub mod listings;
 pub mod meta;
+pub mod oversight;
 pub mod reports;
 pub mod wants;
 pub mod watches;

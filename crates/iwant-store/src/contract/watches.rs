@@ -45,7 +45,7 @@ const START: Start = Start { since: 5, overflowed: false };
 const SEEN: Announced =
     Announced { lowest: Amount(900), currency: Currency::USD, seq: 5, sold_out: false };
 
-fn owner() -> Owner {
+pub(super) fn owner() -> Owner {
     Owner { agent: "a".into(), user: Some("ann".into()) }
 }
 
@@ -54,7 +54,7 @@ fn key(source_id: &str) -> ListingKey {
 }
 
 /// Created at second 1, checked hourly, and expiring at second 100,000.
-fn incoming(number: u8) -> IncomingWatch {
+pub(super) fn incoming(number: u8) -> IncomingWatch {
     let id = WantId::from_random_bytes([number; 16]);
     let want = Want::new(id, Demand::new("hand saw"), Currency::USD, at(1), at(100_000)).unwrap();
     let notify = Notify::webhook("https://hooks.example/");
@@ -99,7 +99,7 @@ fn check(due: &DueWatch, second: i64) -> Check {
 }
 
 /// Creates a watch and records its first check at second 10.
-async fn started(store: &impl Store, number: u8) -> DueWatch {
+pub(super) async fn started(store: &impl Store, number: u8) -> DueWatch {
     store.create_watch(&owner(), &incoming(number), None, 100).await.unwrap();
     let first = due(store, CheckKind::First, 10).await.remove(0);
     assert_eq!(store.record_checks(&[check(&first, 10)], at(10)).await.unwrap(), 1);
