@@ -67,6 +67,7 @@ def from_crates(crates, tmp_path):
     return tmp_path / "bin"
 
 
+@pytest.mark.installs
 @pytest.mark.parametrize("origin", ["from_git", "from_crates"])
 def test_installed_programs_do_the_whole_job(origin, request, site, shared, mailpit, receiver):
     mailpit.start()
