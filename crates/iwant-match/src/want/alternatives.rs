@@ -3,7 +3,7 @@
 use iwant_core::rules::reading::words;
 
 use super::clauses::Word;
-use crate::Rarity;
+use crate::rarity::{Rarity, Similar};
 use crate::text::{self, Gap, Kind, LONGEST_TERM, Token};
 use crate::vocabulary::{Class, Vocabulary};
 
@@ -172,6 +172,28 @@ fn add_respelt(answers: &mut Answers, token: &Token<'_>, rarity: &Rarity) {
     if !is_suspect || letters < ONE_ERROR_FROM || token.class != Class::default() {
         return;
     }
+    let mut similar = meant_by(word, known, rarity);
+    // A slip can look like an ending, and the stem of "cordles" is far from "cordless".
+    if similar.is_empty() && known == 0 && token.text != word {
+        similar = meant_by(token.text, known, rarity);
+    }
+    let worth = RESPELT.powi(similar.first().map_or(1, |nearest| nearest.distance as i32));
+    let nearest = similar.iter().take_while(|other| other.distance == similar[0].distance);
+    let mut guesses: Vec<_> =
+        nearest.take(GUESSES).map(|near| (near.term.to_owned(), near.count)).collect();
+    if guesses.is_empty() && known == 0 {
+        guesses.extend(other_form(word, rarity));
+    }
+    let Some((best, listings)) = guesses.first().cloned() else { return };
+    for (guess, count) in &guesses {
+        answers.add(guess, worth * (*count as f32 / listings as f32).powf(LESS_USUAL));
+    }
+    (answers.listings, answers.correction) = (listings, Some(best));
+}
+
+/// The known words for which a word that is in `known` listings may be a slip, the nearest first.
+fn meant_by<'a>(word: &str, known: u64, rarity: &'a Rarity) -> Vec<Similar<'a>> {
+    let letters = word.chars().count();
     let mut similar =
         rarity.similar(word, if letters < TWO_ERRORS_FROM || known > 0 { 1 } else { 2 });
     // In a short word, another letter more often makes another word: a piano is no Plano.
@@ -187,18 +209,7 @@ fn add_respelt(answers: &mut Answers, token: &Token<'_>, rarity: &Rarity) {
                 || word.chars().all(|letter| other.term.contains(letter)));
         is_slip && is_close && is_word && other.count > known * MORE_USUAL
     });
-    let worth = RESPELT.powi(similar.first().map_or(1, |nearest| nearest.distance as i32));
-    let nearest = similar.iter().take_while(|other| other.distance == similar[0].distance);
-    let mut guesses: Vec<_> =
-        nearest.take(GUESSES).map(|near| (near.term.to_owned(), near.count)).collect();
-    if guesses.is_empty() && known == 0 {
-        guesses.extend(other_form(word, rarity));
-    }
-    let Some((best, listings)) = guesses.first().cloned() else { return };
-    for (guess, count) in &guesses {
-        answers.add(guess, worth * (*count as f32 / listings as f32).powf(LESS_USUAL));
-    }
-    (answers.listings, answers.correction) = (listings, Some(best));
+    similar
 }
 
 /// A known word that differs only in its ending, for inflections that the language's table lacks.
