@@ -179,7 +179,7 @@ fn reason_to_keep(reading: &Reading, last: &Report, held: u64, absent: u64) -> O
     } else if listings == 0 {
         Some("the feed has no listings".to_owned())
     } else if listings * 2 < held {
-        Some(format!("the feed has only {listings} listings where the source had {held}"))
+        Some(format!("the source had {held} listings, and the feed has only {listings}"))
     } else if absent <= reading.nameless_rows {
         Some("the missing listings may be the malformed rows".to_owned())
     } else {

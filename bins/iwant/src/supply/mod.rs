@@ -237,10 +237,10 @@ async fn remove(base: &Base, name: &str, keep_listings: bool, purge: bool) -> Re
         base.feeds().unschedule(name).await?;
         return print(format_args!("{name} is no longer refreshed."));
     }
-    print(format_args!("Removed {name} and its {} listings.", base.feeds().remove(name).await?))?;
+    print(format_args!("Removed {name}. Listings deleted: {}.", base.feeds().remove(name).await?))?;
     if purge {
         print(format_args!(
-            "Scrubbed {} copies.",
+            "Copies scrubbed: {}.",
             base.store.scrub_source(name, Timestamp::MAX).await?
         ))?;
     }

@@ -106,7 +106,7 @@ fn layout(head: &str, options: &ReadOptions) -> Result<Layout> {
     }
     match best {
         Some(layout) if layout.header.is_usable() => Ok(layout),
-        Some(layout) if layout.header.width() > 1 => Err(layout.header.refusal()),
+        Some(layout) if layout.header.width() > 1 => Err(layout.header.refusal(options)),
         _ => Err(Error::Unreadable(
             "this is not a product feed in XML, JSON, CSV or xlsx: no header with a title and a price was found".to_owned(),
         )),

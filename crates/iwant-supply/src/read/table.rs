@@ -96,7 +96,10 @@ impl Header {
     }
 
     /// Says what the likeliest header lacks.
-    pub(super) fn refusal(&self) -> Error {
+    pub(super) fn refusal(&self, options: &ReadOptions) -> Error {
+        if let Err(mistyped) = self.check(options) {
+            return mistyped;
+        }
         let field = if self.has(Field::Title) { "price" } else { "title" };
         Error::Unreadable(format!(
             "no column for the {field} was found among {}; name it with --map {field}=COLUMN",

@@ -48,7 +48,7 @@ pub(super) fn read(file: File, sink: &mut Sink) -> Result<()> {
     if read.is_empty() {
         return Err(likeliest.map_or_else(
             || Error::Unreadable("the workbook is empty".to_owned()),
-            |it| it.refusal(),
+            |it| it.refusal(sink.options),
         ));
     }
     if names.len() > 1 {

@@ -112,8 +112,12 @@ fn a_map_names_unusual_columns() {
     options.map.extend(map.map(|(field, column)| (field.into(), column.into())));
     let saw = json!({"source_id": "1", "title": "Säge", "price_cents": 1250, "price_currency": "CHF", "attributes": {"voltage": "18 V"}});
     assert_eq!(read(feed, &options), [saw]);
-    options.map.insert("brand".into(), "Marke".into());
-    assert!(refusal(Feed::from_bytes(feed), &options).contains("names none of the columns"));
+    for field in ["title", "brand"] {
+        let mut options = options.clone();
+        options.map.insert(field.into(), "Marke".into());
+        let cause = format!("--map {field}=Marke names none of the columns");
+        assert!(refusal(Feed::from_bytes(feed), &options).contains(&cause), "{field}");
+    }
 }
 
 #[test]

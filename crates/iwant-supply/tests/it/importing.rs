@@ -64,7 +64,7 @@ async fn a_suspect_feed_removes_nothing_unless_forced() {
         (shop_of_ten().await, gzip((rows(0..8) + &"\n".repeat(100_000)).as_bytes()));
     for (feed, reason) in [
         (rows(0..0).into_bytes(), "no listings"),
-        (rows(0..4).into(), "only 4 listings"),
+        (rows(0..4).into(), "the feed has only 4"),
         (format!("{}8,Saw,1", rows(0..8)).into(), "not read to its end"),
         (format!("{}7,Saw,12.50 EUR,Ac", rows(0..7)).into(), "not read to its end"),
         (packed[..packed.len() - 4].into(), "not read to its end"),
