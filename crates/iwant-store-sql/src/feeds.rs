@@ -119,6 +119,15 @@ impl FeedStore for SqlStore {
             (source,),
         );
         let removed: Option<(Option<Timestamp>,)> = remove.optional(&mut tx).await?;
+        if removed.is_some() {
+            // No later refresh would replace the failure, and it would be reported for ever.
+            let forget = query(
+                "UPDATE iwant_imports SET began_at = NULL, is_success = NULL, report = NULL
+                 WHERE source = $1 AND is_success = 0",
+                (source,),
+            );
+            forget.execute(&mut tx).await?;
+        }
         tx.commit().await.map(|()| removed.is_some_and(|(until,)| until > Some(now)))
     }
 

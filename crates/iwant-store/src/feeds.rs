@@ -103,7 +103,8 @@ pub trait FeedStore: ListingStore {
         due_at: Timestamp,
     ) -> Result<()>;
 
-    /// Takes a source's feed away. Returns whether somebody held a lease on it.
+    /// Takes a source's feed away, and with it the record of an import that failed.
+    /// Returns whether somebody held a lease on it.
     async fn unschedule_feed(&self, source: &str, now: Timestamp) -> Result<bool>;
 
     /// Leases the feed of `source`, due or not, or else the one that has been due longest. A feed

@@ -88,6 +88,8 @@ async fn a_source_is_known_until_it_is_forgotten(store: &impl FeedStore) {
     store.forget_source("file").await.unwrap();
     assert!(!store.unschedule_feed("Shop", at(4)).await.unwrap());
     assert_eq!(store.source_statuses().await.unwrap(), []);
+    store.upsert_listings("Shop", &[listing("a", 1)], at(5)).await.unwrap();
+    assert_eq!(store.source_statuses().await.unwrap()[0].last_import, None);
 }
 
 async fn a_sale_starts_and_ends_as_an_ordinary_change(store: &impl FeedStore) {
