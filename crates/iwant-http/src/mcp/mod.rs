@@ -21,6 +21,9 @@ pub async fn serve_stdio(api: Arc<Api>, call: Call) -> std::io::Result<()> {
     match Tools::new(api, Dialect::Chat, call).serve(rmcp::transport::stdio()).await {
         Ok(session) => session.waiting().await.map(drop).map_err(std::io::Error::other),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(ServerInitializeError::ExpectedInitializeRequest(_)) => {
+            Err(std::io::Error::other("over stdio, an MCP client must first send `initialize`"))
+        }
         Err(error) => Err(std::io::Error::other(error)),
     }
 }
