@@ -30,11 +30,11 @@ struct Word {
 impl Explanation {
     pub(crate) fn new(query: &Query, reading: &ListingReading) -> Self {
         let (score, verdict) = query.weigh(reading);
-        let words = query.concepts.iter().enumerate().map(|(index, concept)| {
+        let words = query.concepts().iter().enumerate().map(|(index, concept)| {
             let (earned, role) = earned(concept, reading).unzip();
             Word {
                 word: concept.label.to_string(),
-                is_the_thing: Some(index) == query.head,
+                is_the_thing: Some(index) == query.wording.head,
                 weight: concept.weight,
                 earned: earned.unwrap_or(0.0),
                 role,

@@ -1,5 +1,7 @@
 //! A Want as it was read, and what it makes of a listing.
 
+use std::sync::Arc;
+
 use iwant_core::rules::{Criteria, Verdict};
 use iwant_core::{Listing, Match, NearMiss};
 
@@ -14,11 +16,18 @@ const SUMMING_ERROR: f32 = 1e-5;
 /// A Want, ready to judge listings.
 #[derive(Clone, Debug)]
 pub struct Query {
+    pub(crate) wording: Arc<Wording>,
+    pub(crate) criteria: Criteria,
+    pub(crate) notes: Vec<String>,
+}
+
+/// What a Want's words ask for. Wants that differ only in their rules can share it.
+#[derive(Debug)]
+pub(crate) struct Wording {
     pub(crate) concepts: Vec<Concept>,
     /// The concept that names the kind of thing.
     pub(crate) head: Option<usize>,
     pub(crate) exclusions: Vec<String>,
-    pub(crate) criteria: Criteria,
     pub(crate) notes: Vec<String>,
     pub(crate) keywords: String,
 }
@@ -49,7 +58,7 @@ impl Query {
 
     /// The words that describe the thing, for a source that does its own searching.
     pub fn keywords(&self) -> &str {
-        &self.keywords
+        &self.wording.keywords
     }
 
     /// Scores a listing and holds it to the rules.
@@ -109,7 +118,7 @@ impl Query {
 
     pub(crate) fn weigh(&self, reading: &ListingReading) -> (Score, Verdict) {
         let mut credits = [0.0; MOST_CONCEPTS];
-        for (credit, concept) in credits.iter_mut().zip(&self.concepts) {
+        for (credit, concept) in credits.iter_mut().zip(&self.wording.concepts) {
             *credit = earned(concept, reading).map_or(0.0, |(credit, _)| credit);
         }
         let verdict = self.criteria.judge(reading.facts());
@@ -117,7 +126,7 @@ impl Query {
     }
 
     pub(crate) fn excluded_term(&self, reading: &ListingReading) -> Option<&str> {
-        let mut terms = self.exclusions.iter().map(String::as_str);
+        let mut terms = self.wording.exclusions.iter().map(String::as_str);
         terms.find(|term| reading.role(term).is_some_and(Role::excludes))
     }
 
@@ -125,8 +134,8 @@ impl Query {
     fn reasons_in_words(&self, reading: &ListingReading) -> Vec<String> {
         let mut groups =
             ["matches", "is for", "comes with", "mentions"].map(|verb| (verb, Vec::new()));
-        for (index, concept) in self.concepts.iter().enumerate() {
-            let is_head = Some(index) == self.head;
+        for (index, concept) in self.wording.concepts.iter().enumerate() {
+            let is_head = Some(index) == self.wording.head;
             let group = match earned(concept, reading) {
                 None => continue,
                 Some((_, Role::Served)) if is_head => 1,
@@ -146,24 +155,23 @@ impl Query {
 impl Query {
     /// What the Want asks for.
     pub fn concepts(&self) -> &[Concept] {
-        &self.concepts
+        &self.wording.concepts
     }
 
     /// A listing with one of these terms in a role that [excludes](Role::excludes) is no match.
     pub fn exclusions(&self) -> &[String] {
-        &self.exclusions
+        &self.wording.exclusions
     }
 
     /// The score for one credit a concept. It never falls when an argument improves.
     pub fn score(&self, credits: &[f32], shape: Shape, unverified: u32) -> Score {
-        let credit = credits.iter().sum();
-        let mut concepts = self.concepts.iter().zip(credits);
+        let (Wording { concepts, head, .. }, credit) = (&*self.wording, credits.iter().sum());
         let earnings = Earnings {
             credit,
-            kind: self.head.map_or(1.0, |head| credits[head] / self.concepts[head].weight),
-            concepts: self.concepts.len(),
+            kind: head.map_or(1.0, |head| credits[head] / concepts[head].weight),
+            concepts: concepts.len(),
             has_all_words: credit > 0.0
-                && concepts.all(|(concept, &credit)| credit >= concept.needed),
+                && concepts.iter().zip(credits).all(|(concept, &credit)| credit >= concept.needed),
         };
         earnings.score(shape, unverified)
     }
@@ -171,7 +179,8 @@ impl Query {
     /// No listing whose credits add up to this scores more.
     pub fn bound(&self, total_credit: f32) -> Score {
         let credit = total_credit + SUMMING_ERROR;
-        let has_all_words = credit >= self.concepts.iter().map(|concept| concept.needed).sum();
+        let has_all_words =
+            credit >= self.wording.concepts.iter().map(|concept| concept.needed).sum();
         Earnings { credit, kind: 1.0, concepts: 0, has_all_words }.score(Shape::BEST, 0)
     }
 }

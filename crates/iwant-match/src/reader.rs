@@ -137,7 +137,8 @@ impl Reader {
         now: Timestamp,
         rarity: &Rarity,
     ) -> Query {
-        want::read(self, demand, default_currency, now, rarity)
+        let (rules, text) = want::read_rules(self, demand, default_currency, now);
+        rules.into_query(want::read_text(self, &text, rarity).into())
     }
 
     /// The kind of thing that a Want's title asks for, by which Wants can be grouped:

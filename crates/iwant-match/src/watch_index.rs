@@ -6,10 +6,13 @@ use std::fmt;
 use std::hash::{BuildHasher as _, Hash};
 use std::sync::Arc;
 
+use dashmap::DashMap;
 use iwant_core::{Amount, Currency, Demand, Listing, Timestamp};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::essential::{Dispensable, least_credit};
+use crate::query::Wording;
+use crate::want::{self, Text};
 use crate::{Judgement, Query, Rarity, Reader, Score};
 
 /// A term's hash. A collision costs one needless judgement, and nothing else.
@@ -44,6 +47,19 @@ pub struct WatchCompiler {
     pub(crate) reader: Arc<Reader>,
     pub(crate) rarity: Arc<Rarity>,
     pub(crate) default_currency: Currency,
+    /// Many buyers want the same thing at different prices, so each text is read and kept once.
+    pub(crate) patterns: Arc<DashMap<(Text, Score), Arc<Pattern>>>,
+}
+
+/// What the watches with one text and one least score have in common.
+#[derive(Debug)]
+pub(crate) struct Pattern {
+    wording: Arc<Wording>,
+    min_score: Score,
+    /// A match has one of these terms.
+    anchors: Box<[TermHash]>,
+    /// And one of these, which are others if the Want allows.
+    also_one_of: TermBits,
 }
 
 /// A Want that is ready to be [inserted](WatchIndex::insert).
@@ -51,12 +67,8 @@ pub struct WatchCompiler {
 #[doc(hidden)]
 pub struct CompiledWatch {
     query: Query,
-    min_score: Score,
-    /// A match has one of these terms.
-    anchors: Box<[TermHash]>,
-    /// And one of these, which are others if the Want allows.
-    also_one_of: TermBits,
-    /// A deadline, or an age among the specs, moves with time, so such a Want is read again.
+    pattern: Arc<Pattern>,
+    /// A deadline, or an age among the specs, moves with time, so such rules are read again.
     timed: Option<Box<Demand>>,
 }
 
@@ -71,8 +83,24 @@ struct Term {
 impl WatchCompiler {
     /// Prepares a [validated](Demand::validated) demand, for matches that score `min_score` or more.
     pub fn compile(&self, demand: &Demand, min_score: f64, now: Timestamp) -> CompiledWatch {
-        let query = self.read(demand, now);
-        let min_score = Score::at_least(min_score).max(Score::FLOOR);
+        let (rules, text) = want::read_rules(&self.reader, demand, self.default_currency, now);
+        let key = (text, Score::at_least(min_score).max(Score::FLOOR));
+        let known = self.patterns.get(&key).map(|pattern| Arc::clone(&pattern));
+        let (query, pattern) = if let Some(pattern) = known {
+            (rules.into_query(Arc::clone(&pattern.wording)), pattern)
+        } else {
+            let query =
+                rules.into_query(want::read_text(&self.reader, &key.0, &self.rarity).into());
+            let pattern = Arc::new(self.pattern(&query, key.1));
+            self.patterns.insert(key, Arc::clone(&pattern));
+            (query, pattern)
+        };
+        let rules = &demand.constraints.rules;
+        let is_timed = rules.deadline.is_some() || !rules.specs.is_empty();
+        CompiledWatch { query, pattern, timed: is_timed.then(|| Box::new(demand.clone())) }
+    }
+
+    fn pattern(&self, query: &Query, min_score: Score) -> Pattern {
         let mut terms = Vec::new();
         for (concept, alternatives) in query.concepts().iter().enumerate() {
             terms.extend(alternatives.alternatives().iter().map(|alternative| Term {
@@ -82,9 +110,9 @@ impl WatchCompiler {
                 credit: alternative.best_credit(),
             }));
         }
-        let least_credit = least_credit(&query, min_score);
+        let least_credit = least_credit(query, min_score);
         let essential = |terms: &[Term]| {
-            let mut dispensable = Dispensable::new(&query, least_credit);
+            let mut dispensable = Dispensable::new(query, least_credit);
             let kept = terms.iter().filter(|term| !dispensable.take(term.concept, term.credit));
             let mut hashes: Vec<_> = kept.map(|term| term.hash).collect();
             hashes.sort_unstable();
@@ -95,14 +123,15 @@ impl WatchCompiler {
         let anchors = essential(&terms);
         terms.sort_by_key(|term| !anchors.contains(&term.hash));
         let also_one_of = bits(essential(&terms));
-        let rules = &demand.constraints.rules;
-        let is_timed = rules.deadline.is_some() || !rules.specs.is_empty();
-        let timed = is_timed.then(|| Box::new(demand.clone()));
-        CompiledWatch { query, min_score, anchors: anchors.into(), also_one_of, timed }
+        let wording = Arc::clone(&query.wording);
+        Pattern { wording, min_score, anchors: anchors.into(), also_one_of }
     }
 
-    fn read(&self, demand: &Demand, now: Timestamp) -> Query {
-        self.reader.read_want(demand, self.default_currency, now, &self.rarity)
+    /// The watch's query at a later time, if that is another.
+    fn renewed(&self, watch: &CompiledWatch, now: Timestamp) -> Option<Query> {
+        let demand = watch.timed.as_ref()?;
+        let (rules, _) = want::read_rules(&self.reader, demand, self.default_currency, now);
+        Some(rules.into_query(Arc::clone(&watch.pattern.wording)))
     }
 }
 
@@ -150,9 +179,11 @@ impl<K> WatchIndex<K> {
 
         let watches = slots.into_iter().filter_map(|slot| self.slots[slot].as_ref());
         let matches = watches.filter_map(|(key, watch)| {
-            let timed = watch.timed.as_ref().map(|demand| self.compiler.read(demand, now));
-            match timed.as_ref().unwrap_or(&watch.query).judge(&reading) {
-                Judgement::Match(score) if score >= watch.min_score => Some((key, score.value())),
+            match self.compiler.renewed(watch, now).as_ref().unwrap_or(&watch.query).judge(&reading)
+            {
+                Judgement::Match(score) if score >= watch.pattern.min_score => {
+                    Some((key, score.value()))
+                }
                 _ => None,
             }
         });
@@ -168,8 +199,9 @@ impl<K: Clone + Eq + Hash> WatchIndex<K> {
             self.slots.push(None);
             self.slots.len() - 1
         });
-        let (ceiling, also_one_of) = (*watch.query.criteria().prices().end(), watch.also_one_of);
-        for &anchor in &watch.anchors {
+        let (ceiling, also_one_of) =
+            (*watch.query.criteria().prices().end(), watch.pattern.also_one_of);
+        for &anchor in &watch.pattern.anchors {
             self.by_term.entry(anchor).or_default().push(Posting { slot, ceiling, also_one_of });
         }
         self.slot_of.insert(key.clone(), slot);
@@ -179,7 +211,7 @@ impl<K: Clone + Eq + Hash> WatchIndex<K> {
     /// Removes a watch. Returns whether it was there.
     pub fn remove(&mut self, key: &K) -> bool {
         let Some(slot) = self.slot_of.remove(key) else { return false };
-        for anchor in self.slots[slot].take().iter().flat_map(|(_, watch)| &watch.anchors) {
+        for anchor in self.slots[slot].take().iter().flat_map(|(_, watch)| &watch.pattern.anchors) {
             let Some(postings) = self.by_term.get_mut(anchor) else { continue };
             postings.retain(|posting| posting.slot != slot);
             if postings.is_empty() {

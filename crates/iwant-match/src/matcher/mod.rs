@@ -269,6 +269,7 @@ impl Matcher {
             reader: Arc::clone(&self.reader),
             rarity: self.rarity.current(),
             default_currency: self.default_currency,
+            patterns: Arc::default(),
         })
     }
 

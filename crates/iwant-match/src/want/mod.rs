@@ -4,13 +4,15 @@ mod alternatives;
 mod clauses;
 mod limits;
 
+use std::sync::Arc;
+
 use iwant_core::rules::Criteria;
 use iwant_core::rules::reading::{fold, is_only_a_make};
 use iwant_core::{Currency, Demand, Timestamp};
 
 use self::alternatives::Answers;
 use self::clauses::{Clause, Phrasing, Word};
-use crate::query::MOST_CONCEPTS;
+use crate::query::{MOST_CONCEPTS, Wording};
 use crate::score::{HAS_WORD, Sought};
 use crate::text::{self, Gap, Kind, Token};
 use crate::vocabulary::Class;
@@ -46,21 +48,45 @@ const REMARK_CAP: f32 = 0.12;
 /// Words of a description that count, as remarks.
 const DESCRIPTION_WORDS: usize = 4;
 
-pub(crate) fn read(
+/// A Want's folded text, without the limits that its title states.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Text {
+    title: String,
+    description: String,
+}
+
+/// A Want's rules, both those sent and those of its title.
+pub(crate) struct Rules {
+    criteria: Criteria,
+    notes: Vec<String>,
+}
+
+impl Rules {
+    pub(crate) fn into_query(self, wording: Arc<Wording>) -> Query {
+        let Self { criteria, mut notes } = self;
+        notes.extend(wording.notes.iter().chain(criteria.notes()).cloned());
+        Query { wording, criteria, notes }
+    }
+}
+
+/// Reads the rules, and leaves the text for [`read_text`].
+pub(crate) fn read_rules(
     reader: &Reader,
     demand: &Demand,
     default_currency: Currency,
     now: Timestamp,
-    rarity: &Rarity,
-) -> Query {
-    let limits::Limits { demand, title, mut notes } =
-        limits::read(reader, demand, default_currency);
+) -> (Rules, Text) {
+    let limits::Limits { demand, title, notes } = limits::read(reader, demand, default_currency);
     let criteria = Criteria::new(&demand, &reader.specs, default_currency, now);
-    let mut tokens = text::tokens(&title, &reader.vocabulary);
+    let description = fold(demand.description.as_deref().unwrap_or_default());
+    (Rules { criteria, notes }, Text { title, description })
+}
+
+pub(crate) fn read_text(reader: &Reader, text: &Text, rarity: &Rarity) -> Wording {
+    let mut tokens = text::tokens(&text.title, &reader.vocabulary);
     let Phrasing { mut words, mut head, exclusions } =
         clauses::read(&tokens, &reader.vocabulary, rarity);
-    let description = fold(demand.description.as_deref().unwrap_or_default());
-    add_description(&description, &mut tokens, &mut words, reader, rarity);
+    add_description(&text.description, &mut tokens, &mut words, reader, rarity);
     words.truncate(MOST_CONCEPTS);
     head.take_if(|head| *head >= MOST_CONCEPTS);
 
@@ -74,7 +100,7 @@ pub(crate) fn read(
     let model = model(&tokens, &words, &answers, head, rarity);
     let weights = shares(weights, &tokens, &words, model.or(head));
 
-    let mut concepts = Vec::with_capacity(words.len());
+    let (mut concepts, mut notes) = (Vec::with_capacity(words.len()), Vec::new());
     for (index, (word, Answers { terms, synonyms, correction, .. })) in
         words.iter().zip(answers).enumerate()
     {
@@ -106,11 +132,10 @@ pub(crate) fn read(
     if concepts.is_empty() {
         notes.push("The title names no thing, so nothing can match.".into());
     }
-    notes.extend_from_slice(criteria.notes());
     let telling = words.iter().filter(|word| word.clause != Clause::Remark);
     let keywords = telling.map(|word| tokens[word.at].text).collect::<Vec<_>>().join(" ");
     let exclusions = exclusions.into_iter().map(|(_, term)| term).collect();
-    Query { concepts, head: model.or(head), exclusions, criteria, notes, keywords }
+    Wording { concepts, head: model.or(head), exclusions, notes, keywords }
 }
 
 /// The model number that says better than any noun what the thing is.
