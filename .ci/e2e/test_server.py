@@ -24,6 +24,17 @@ def test_the_demo_prints_a_curl_line_that_works_after_a_restart_too(site):
     assert site.cli("key", "list", "--json") == "[]"
 
 
+def test_a_catalogue_with_bare_prices_needs_a_currency(site):
+    feed = site.folder / "shop.csv"
+    feed.write_text("SKU,Name,Price\n1,Tenon saw,12.50\n")
+    refusal = site.run("iwant-server", "--catalog", feed, listen="127.0.0.1:0")
+    assert "--currency" in refusal.stderr
+    key = site.cli("key", "create", "shopper")
+    agent = site.serve("--catalog", feed, "--currency", "EUR").client(key)
+    [match] = agent.post("/v1/search", json={"title": "tenon saw"}).json()["matches"]
+    assert (match["price_cents"], match["price_currency"]) == (1250, "EUR")
+
+
 def test_a_real_catalogue_answers_with_the_thing_wanted(site, shared):
     key = site.cli("key", "create", "shopper")
     server = site.serve("--catalog", shared / "data" / "homedepot" / "listings.jsonl.gz")

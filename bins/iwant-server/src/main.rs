@@ -8,7 +8,8 @@ use clap::Parser;
 use iwant_app::ops::ProbeListener;
 use iwant_app::process::{exit, start_logging, stop_signal};
 use iwant_app::{App, Listener, Settings, demo};
-use iwant_supply::{Feed, Import};
+use iwant_core::Currency;
+use iwant_supply::{Feed, Import, ReadOptions};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -25,6 +26,9 @@ struct Arguments {
     /// Import this feed first, as a source named after the file
     #[arg(long, value_name = "FILE")]
     catalog: Vec<PathBuf>,
+    /// The currency of those feeds' prices that name none, such as EUR
+    #[arg(long, value_name = "CODE", requires = "catalog")]
+    currency: Option<Currency>,
     /// Leave watches, webhooks, mail and feeds to iwant-worker
     #[arg(long)]
     no_worker: bool,
@@ -52,7 +56,7 @@ async fn run(arguments: Arguments) -> Result<()> {
     let probes = ProbeListener::bind(&settings).await?;
     let app = App::builder(settings).build().await?;
 
-    import_catalogues(&app, &arguments.catalog).await?;
+    import_catalogues(&app, &arguments.catalog, arguments.currency).await?;
     if arguments.demo || !arguments.catalog.is_empty() {
         app.catch_up().await?;
     }
@@ -75,19 +79,20 @@ async fn run(arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
-async fn import_catalogues(app: &App, files: &[PathBuf]) -> Result<()> {
-    let sources = source_names(files)?;
+async fn import_catalogues(app: &App, files: &[PathBuf], currency: Option<Currency>) -> Result<()> {
+    let (sources, mut options) = (source_names(files)?, ReadOptions::default());
+    options.currency = currency;
     for (file, source) in files.iter().zip(sources) {
-        let import = Import::new(&source).replace(true);
+        let import = Import::new(&source).options(options.clone()).replace(true);
         let report =
             async { import.run(app.store(), Feed::open(file)?, app.base().context.now()).await };
         let report = report.await.with_context(|| format!("cannot import {}", file.display()))?;
-        eprintln!("Source {source}: {report}");
         ensure!(
             report.is_success(),
-            "{} was not imported whole; `iwant supply import` has the options that settle this",
+            "{} was not imported whole; `iwant supply import` has more options. {report}",
             file.display()
         );
+        tracing::info!("source {source}: {report}");
     }
     Ok(())
 }
