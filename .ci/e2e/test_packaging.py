@@ -104,6 +104,7 @@ def test_each_crate_carries_its_licence(crates):
 def test_a_new_crate_matches_a_want(crates):
     folder = crates["iwant-core"].parent / "newcomer"
     run("cargo", "new", "--vcs", "none", folder, cwd=folder.parent)
-    run("cargo", "add", "anyhow", "iwant-core", "serde_json", cwd=folder)
+    run("cargo", "add", "anyhow", "serde_json", cwd=folder)
+    run("cargo", "add", "--path", crates["iwant-core"], cwd=folder)
     shutil.copy(ROOT / "examples/rules.rs", folder / "src/main.rs")
     assert "a matches" in run("cargo", "run", cwd=folder)
