@@ -17,7 +17,7 @@ use iwant_store::watches::{
 use tokio::sync::Mutex;
 
 use super::check::Draft;
-use super::share::{HEARTBEAT, Share};
+use super::share::{HEARTBEAT, Share, halves};
 use super::{Watches, parallel};
 use crate::jobs::{Job, Progress};
 
@@ -27,7 +27,9 @@ const CHANGES_PER_STEP: usize = 5000;
 /// A step ends early at about this many hits, which it counts after each slice of its changes.
 const HITS_PER_STEP: usize = 100_000;
 const CHANGES_PER_SLICE: usize = 250;
-const CHECKS_PER_STEP: usize = 2000;
+const CHECKS_PER_BATCH: usize = 2000;
+/// Few, because a worker shows that it is alive only between steps.
+const CHECK_BATCHES_PER_STEP: usize = 6;
 /// Watches that have ended stay in the index, where they do no harm, until it is built again.
 const INDEX_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -236,11 +238,24 @@ impl Follower {
         Ok(())
     }
 
+    /// Checks two halves of the share side by side, so that one is reviewed while the other is stored.
     async fn check_due(&self, shards: Shards, by: Timestamp) -> Result<u64> {
-        let due =
-            self.watches.store.due_watches(CheckKind::Changes, shards, CHECKS_PER_STEP, by).await?;
-        let drafts = self.watches.review(due.into_iter().map(Draft::new).collect()).await?;
-        self.watches.record(drafts).await
+        let [first, second] = halves(shards).map(|half| self.check_batches(half, by));
+        try_join(first, second).await.map(|(first, second)| first + second)
+    }
+
+    async fn check_batches(&self, shards: Shards, by: Timestamp) -> Result<u64> {
+        let (watches, mut checked) = (&self.watches, 0);
+        for _ in 0..CHECK_BATCHES_PER_STEP {
+            let due =
+                watches.store.due_watches(CheckKind::Changes, shards, CHECKS_PER_BATCH, by).await?;
+            let drafts = watches.review(due.into_iter().map(Draft::new).collect()).await?;
+            match watches.record(drafts).await? {
+                0 => break,
+                recorded => checked += recorded,
+            }
+        }
+        Ok(checked)
     }
 }
 

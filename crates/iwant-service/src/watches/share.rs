@@ -55,6 +55,12 @@ fn divide(alive: &[String], worker: &str) -> Shards {
     Shards(dealt.filter(|(_, owner)| *owner == worker).map(|(shard, _)| 1 << shard).sum())
 }
 
+pub(super) fn halves(Shards(all): Shards) -> [Shards; 2] {
+    let members = (0..Shards::COUNT).map(|shard| 1 << shard).filter(|bit| all & bit != 0);
+    let every_other = members.step_by(2).sum();
+    [Shards(every_other), Shards(all ^ every_other)]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -69,5 +75,12 @@ mod tests {
                 shares.iter().all(|share| share.count_ones().abs_diff(Shards::COUNT / count) <= 1)
             );
         }
+    }
+
+    #[test]
+    fn halves_have_each_shard_once() {
+        assert_eq!(halves(Shards::ALL), [Shards(0x5555_5555), Shards(0xAAAA_AAAA)]);
+        assert_eq!(halves(Shards(0b10_1010)), [Shards(0b10_0010), Shards(0b1000)]);
+        assert_eq!(halves(Shards(0b100)), [Shards(0b100), Shards(0)]);
     }
 }
