@@ -22,6 +22,7 @@ const MOST_LAYERS: usize = 2;
 /// What was inside the wrapping.
 pub(super) enum Content<'a> {
     Bytes(&'a mut dyn Read),
+    #[cfg_attr(not(feature = "xlsx"), expect(dead_code, reason = "it is only refused"))]
     Workbook(File),
 }
 
