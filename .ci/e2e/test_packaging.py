@@ -9,7 +9,7 @@ import tarfile
 import pytest
 
 from buyer import BUYER, confirm
-from installation import ROOT
+from installation import ROOT, free_port
 from mailpit import link_in
 
 PROGRAMS = ["iwant", "iwant-server", "iwant-worker"]
@@ -73,6 +73,8 @@ def test_installed_programs_do_the_whole_job(origin, request, site, shared, mail
     mailpit.start()
     site.binaries = request.getfixturevalue(origin)
     site.settings |= receiver.settings | {"smtp_url": f"smtp://127.0.0.1:{mailpit.port}"}
+    # The worker writes the server's address into its mails.
+    site.settings["listen"] = f"127.0.0.1:{free_port()}"
     feed = shared / "supply/samples/google-rss-en-example.xml"
     site.cli("supply", "import", feed, "--source", "shop", "--seller", "s-1")
     site.cli("seller", "add", "s-1", "--email", SELLER, "--verified")
