@@ -167,6 +167,15 @@ impl Report {
         if let Some(row) = first.filter(|_| self.listings == 0 && self.errors.is_empty()) {
             self.errors.push(format!("no row gave a listing; {}: {}", row.at, row.message));
         }
+        if self.listings + self.skipped == 0 {
+            let lacks = match self.format {
+                Some(Format::JsonLd) => "nothing of the @type Product",
+                _ => "no rows or items",
+            };
+            self.notes.push(format!(
+                "the feed has {lacks}; if the shop has products, check what its export includes"
+            ));
+        }
         if self.replaced_characters > 0 {
             self.notes.push(format!(
                 "{} characters were not valid in the feed's encoding and became \u{FFFD}; if it is \

@@ -233,9 +233,9 @@ impl Records<'_, '_> {
                 listing.iter().for_each(|listing| note_unknown_field(object, listing, sink));
                 sink.take(at, listing)
             }
-            Format::JsonLd => schema_org_products(&value, vocabulary, &mut |it| {
-                sink.take_record(at, &it, Format::JsonLd)
-            }),
+            Format::JsonLd => {
+                schema_org_products(&value, vocabulary, &mut |found| sink.take_json_ld(at, found))
+            }
             format => variants(object, vocabulary)
                 .try_for_each(|record| sink.take_record(at, &record, format)),
         }

@@ -33,9 +33,9 @@ pub(super) fn read(mut text: Text, sink: &mut Sink) -> Result<()> {
     for block in BLOCK.captures_iter(&page) {
         // Templates put line breaks into strings, which JSON does not allow.
         match serde_json::from_str(&block[1].replace(['\n', '\r', '\t'], " ")) {
-            Ok(value) => schema_org_products(&value, &vocabulary, &mut |record| {
+            Ok(value) => schema_org_products(&value, &vocabulary, &mut |found| {
                 count += 1;
-                sink.take_record(Position::Item(count), &record, Format::JsonLd)
+                sink.take_json_ld(Position::Item(count), found)
             })?,
             Err(error) => {
                 count += 1;

@@ -114,6 +114,13 @@ impl Sink<'_> {
         self.take(at, outcome)
     }
 
+    pub(crate) fn take_json_ld(&mut self, at: Position, found: Result<Record, Skip>) -> Result<()> {
+        match found {
+            Ok(record) => self.take_record(at, &record, Format::JsonLd),
+            Err(skip) => self.take(at, Err(skip)),
+        }
+    }
+
     /// Takes the outcome of one record. Fails when whoever asked has stopped listening.
     pub(crate) fn take(&mut self, at: Position, outcome: Result<Listing, Skip>) -> Result<()> {
         match outcome.and_then(|listing| self.finish(listing)) {

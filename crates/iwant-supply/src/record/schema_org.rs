@@ -4,28 +4,39 @@ use serde_json::Value;
 
 use super::nested::{member, one_or_many, scalar};
 use super::{Field, Record, Vocabulary};
-use crate::Result;
+use crate::read::Skip;
+use crate::{Result, SkipReason};
 
-const PRODUCTS: &[&str] =
-    &["Product", "ProductGroup", "ProductModel", "IndividualProduct", "Vehicle", "Car", "Book"];
+/// `Product` with its subtypes, and `Book`, which shops use in its place.
+const PRODUCTS: &str = "Product ProductGroup ProductModel ProductCollection IndividualProduct \
+    SomeProducts DietarySupplement Drug Vehicle Car Motorcycle MotorizedBicycle BusOrCoach Book";
 
-/// Hands over a record for each thing on offer in a JSON-LD value.
+/// Related and similar products are not among these: the page does not offer them.
+const HOLDERS: [&str; 4] = ["graph", "mainentity", "itemlistelement", "item"];
+
+/// Hands over each thing on offer in a JSON-LD value: its record, or why it is no product.
 pub(crate) fn products(
     value: &Value,
     vocabulary: &Vocabulary,
-    each: &mut dyn FnMut(Record) -> Result<()>,
+    each: &mut dyn FnMut(Result<Record, Skip>) -> Result<()>,
 ) -> Result<()> {
     for node in one_or_many(value) {
-        if is_a(node, PRODUCTS) {
-            product(node, None, vocabulary, each)?;
+        let mut held = HOLDERS.iter().filter_map(|holder| member(node, holder)).peekable();
+        if types(node).any(is_product) {
+            product(node, None, vocabulary, &mut |record| each(Ok(record)))?;
+        } else if held.peek().is_none() && member(node, "offers").is_some() {
+            each(Err(no_product(node, vocabulary)))?;
         } else {
-            // Related and similar products are not followed: the page does not offer them.
-            for holder in ["graph", "mainentity", "itemlistelement", "item"] {
-                member(node, holder).map_or(Ok(()), |held| products(held, vocabulary, each))?;
-            }
+            held.try_for_each(|held| products(held, vocabulary, each))?;
         }
     }
     Ok(())
+}
+
+fn no_product(node: &Value, vocabulary: &Vocabulary) -> Skip {
+    let kind = types(node).next().unwrap_or("missing");
+    let message = format!("its @type is {kind}; if it is a product, make that Product");
+    Skip::new(SkipReason::InvalidValue, message).with_id(record_of(node, vocabulary).get(Field::Id))
 }
 
 fn product(
@@ -90,9 +101,12 @@ fn record_of(node: &Value, vocabulary: &Vocabulary) -> Record {
     node.as_object().map(|object| Record::from_object(object, vocabulary)).unwrap_or_default()
 }
 
-fn is_a(node: &Value, types: &[&str]) -> bool {
+/// The names of a node's types, without their namespace.
+fn types(node: &Value) -> impl Iterator<Item = &str> {
     let names = member(node, "type").map_or(&[][..], one_or_many).iter().filter_map(Value::as_str);
-    names
-        .filter_map(|name| name.rsplit(['/', ':']).next())
-        .any(|name| types.iter().any(|it| it.eq_ignore_ascii_case(name)))
+    names.filter_map(|name| name.rsplit(['/', ':']).next())
+}
+
+fn is_product(name: &str) -> bool {
+    PRODUCTS.split(' ').any(|product| product.eq_ignore_ascii_case(name))
 }

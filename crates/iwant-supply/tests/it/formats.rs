@@ -82,6 +82,35 @@ fn json_ld() {
 }
 
 #[test]
+fn an_offer_in_json_ld_is_read_or_reported_whatever_its_type() {
+    let offer = |kind: Value| json!({"@type": kind, "sku": kind, "name": "Scooter", "offers": {"price": 5}});
+    let mut nodes =
+        ["Motorcycle", "schema:SomeProducts", "Prodcut"].map(|it| offer(it.into())).to_vec();
+    nodes.extend([offer(Value::Null), json!({"@type": "WebSite", "name": "Shop"})]);
+    let list = json!({"@type": "ItemList", "offers": {"lowPrice": 5}, "itemListElement": nodes});
+    for feed in [json!(nodes).to_string(), format!("<script type=application/ld+json>{list}")] {
+        let (listings, report) = try_read(Feed::from_bytes(feed), &in_euros()).unwrap();
+        assert_eq!((listings.len(), report.skipped), (2, 2), "{report}");
+        let report = report.to_string();
+        assert!(report.contains("(id Prodcut): its @type is Prodcut"), "{report}");
+        assert!(report.contains("its @type is missing"), "{report}");
+    }
+}
+
+#[test]
+fn a_feed_without_products_says_so() {
+    for (feed, cause) in [
+        ("id,title,price\n", "no rows or items"),
+        ("<rss><channel><title>Shop</title></channel></rss>", "no rows or items"),
+        (r#"{"products": []}"#, "no rows or items"),
+        (r#"{"@type": "WebSite", "name": "Shop"}"#, "nothing of the @type Product"),
+    ] {
+        let (_, report) = try_read(Feed::from_bytes(feed), &in_euros()).unwrap();
+        assert!(report.is_success() && report.to_string().contains(cause), "{feed}: {report}");
+    }
+}
+
+#[test]
 fn acp() {
     let tee = json!({
         "source_id": "v", "title": "Tee - Small", "price_cents": 1999, "price_currency": "USD", "description": "Soft",
