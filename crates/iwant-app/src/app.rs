@@ -83,12 +83,14 @@ impl App {
         listings: impl IntoIterator<Item = Listing>,
     ) -> Result<()> {
         iwant_supply::check_source_name(source).map_err(Error::new)?;
-        let clean = |listing: Listing| {
+        let now = self.base.context.now();
+        let clean = |mut listing: Listing| {
+            listing.advance_to(now);
             let id = listing.source_id.clone();
             listing.cleaned().doing(format_args!("take the listing {id:?}"))
         };
         let listings = listings.into_iter().map(clean).collect::<Result<Vec<_>>>()?;
-        self.store().upsert_listings(source, &listings, self.base.context.now()).await?;
+        self.store().upsert_listings(source, &listings, now).await?;
         Ok(())
     }
 

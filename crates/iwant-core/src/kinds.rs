@@ -97,6 +97,22 @@ words! {
 }
 
 words! {
+    /// The time that a rent or a subscription's price pays for.
+    Period {
+        /// An hour.
+        Hour = "hour",
+        /// A day or a night.
+        Day = "day",
+        /// A week.
+        Week = "week",
+        /// A month.
+        Month = "month",
+        /// A year.
+        Year = "year",
+    }
+}
+
+words! {
     /// The kind of supply that a buyer accepts.
     #[derive(Default)]
     ModePreference {

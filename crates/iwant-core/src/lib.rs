@@ -37,7 +37,7 @@ pub use constraints::{AutoAccept, Constraints, Rules};
 pub use demand::{Demand, Location, Origin};
 pub use error::{Error, ErrorKind, Result};
 pub use id::{EventId, WantId, WatchId};
-pub use kinds::{Category, Condition, Mode, ModePreference};
+pub use kinds::{Category, Condition, Mode, ModePreference, Period};
 pub use listing::{Listing, Place, Sale};
 pub use matches::{BrokenRule, Match, MatchResponse, NearMiss, Stock, SupplyMetadata, Withdrawn};
 pub use money::{Amount, Currency};

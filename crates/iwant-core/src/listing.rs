@@ -7,7 +7,8 @@ use crate::demand::{check_coordinates, location_or_its_name};
 use crate::text::{clean_line, clean_paragraphs, is_invisible, web_link};
 use crate::wire::{check_length, unreadable};
 use crate::{
-    Amount, Category, Condition, Currency, Error, JsonObject, Mode, Result, Timestamp, limits,
+    Amount, Category, Condition, Currency, Error, JsonObject, Mode, Period, Result, Timestamp,
+    limits,
 };
 
 const TITLE_CHARS: usize = 300;
@@ -17,6 +18,11 @@ const IMAGES: usize = 20;
 const FACTS: usize = 100;
 const FACT_DEPTH: usize = 3;
 const FACT_KEY_CHARS: usize = 64;
+/// Bytes in `specs`, and in `attributes`. Each match carries them.
+const FACT_BYTES: usize = 8 * 1024;
+/// What JSON's quotes and commas add to a value, and the most that a number takes.
+const PUNCTUATION_BYTES: usize = 4;
+const NUMBER_BYTES: usize = 24;
 
 /// One thing on offer. An absent field means that the seller does not say.
 #[skip_serializing_none]
@@ -26,12 +32,17 @@ pub struct Listing {
     /// The listing's id within its source.
     #[serde(deserialize_with = "text_or_whole_number")]
     pub source_id: String,
+    /// Shared by the variants of one product, within the source.
+    #[serde(default, deserialize_with = "optional_id")]
+    pub group_id: Option<String>,
     /// What it is.
     pub title: String,
     /// The price in force, in minor units.
     pub price_cents: Amount,
     /// The currency of all amounts.
     pub price_currency: Currency,
+    /// The time that the price pays for, if it is a rent or a subscription.
+    pub price_period: Option<Period>,
     /// The link to show a buyer. Without one, the server has a page for the listing.
     pub url: Option<String>,
     /// The merchant's own link, if url is an affiliate's.
@@ -101,8 +112,11 @@ pub struct Listing {
         skip_serializing_if = "JsonObject::is_empty"
     )]
     pub attributes: JsonObject,
-    /// A reduced price for a time.
+    /// A reduced price, with the regular one that it is compared to.
     pub sale: Option<Sale>,
+    /// When it ends. From then on in_stock is false.
+    #[serde(default, deserialize_with = "crate::wire::until")]
+    pub expires_at: Option<Timestamp>,
 }
 
 /// Where a listing is.
@@ -163,9 +177,11 @@ impl Listing {
     ) -> Self {
         Self {
             source_id: source_id.into(),
+            group_id: None,
             title: title.into(),
             price_cents,
             price_currency,
+            price_period: None,
             url: None,
             direct_url: None,
             description: None,
@@ -195,6 +211,7 @@ impl Listing {
             specs: JsonObject::new(),
             attributes: JsonObject::new(),
             sale: None,
+            expires_at: None,
         }
     }
 
@@ -208,6 +225,28 @@ impl Listing {
     pub fn known_total(&self) -> Amount {
         let extras = self.shipping_cents.into_iter().chain(self.tax_cents);
         Amount(extras.fold(self.price_cents.0, |total, extra| total.saturating_add(extra.0)))
+    }
+
+    /// The regular price, while the price in force is a lower one.
+    pub fn reduced_from(&self) -> Option<Amount> {
+        let regular = self.sale.as_ref()?.regular_price_cents;
+        (self.price_cents < regular).then_some(regular)
+    }
+
+    /// Lets its dates take effect: the sale decides the price, and the expiry ends the stock.
+    pub fn advance_to(&mut self, now: Timestamp) {
+        if let Some(sale) = &self.sale {
+            self.price_cents = sale.price_at(now);
+        }
+        if self.expires_at.is_some_and(|end| end <= now) {
+            self.in_stock = Some(false);
+        }
+    }
+
+    /// When one of its dates next takes effect.
+    pub fn next_change(&self, now: Timestamp) -> Option<Timestamp> {
+        let sale = self.sale.as_ref().and_then(|sale| sale.next_change(now));
+        sale.into_iter().chain(self.expires_at.filter(|&end| end > now)).min()
     }
 
     /// Makes a stranger's listing fit to store and show: invisible characters go, overlong text
@@ -236,6 +275,7 @@ impl Listing {
         self.description = self.description.map(|text| clean_paragraphs(&text, DESCRIPTION_CHARS));
         self.description.take_if(|text| text.is_empty());
         let names = [
+            &mut self.group_id,
             &mut self.brand,
             &mut self.manufacturer,
             &mut self.gtin,
@@ -249,8 +289,8 @@ impl Listing {
             *name = name.as_ref().map(|name| clean_line(name, limits::NAME_CHARS));
             name.take_if(|name| name.is_empty());
         }
-        self.specs = clean_facts(self.specs, FACT_DEPTH);
-        self.attributes = clean_facts(self.attributes, FACT_DEPTH);
+        self.specs = Room(FACT_BYTES).facts(self.specs, FACT_DEPTH);
+        self.attributes = Room(FACT_BYTES).facts(self.attributes, FACT_DEPTH);
         Ok(self)
     }
 
@@ -282,26 +322,45 @@ fn checked_link(field: &str, link: Option<String>) -> Result<Option<String>> {
     link.map(|link| web_link(&link).ok_or_else(|| refuse(&link))).transpose()
 }
 
-fn clean_facts(facts: JsonObject, depth: usize) -> JsonObject {
-    let cleaned = facts.into_iter().filter_map(|(key, value)| {
-        let key = clean_line(&key, FACT_KEY_CHARS);
-        clean_fact(value, depth).filter(|_| !key.is_empty()).map(|value| (key, value))
-    });
-    cleaned.take(FACTS).collect()
-}
+/// The bytes that are left for facts. Those that come when it is used up are dropped.
+struct Room(usize);
 
-fn clean_fact(value: Value, depth: usize) -> Option<Value> {
-    match value {
-        Value::Null => None,
-        Value::Bool(_) | Value::Number(_) => Some(value),
-        Value::String(text) => Some(clean_line(&text, limits::NAME_CHARS))
-            .filter(|text| !text.is_empty())
-            .map(Value::String),
-        Value::Array(list) => {
-            let depth = depth.checked_sub(1)?;
-            Some(list.into_iter().filter_map(|item| clean_fact(item, depth)).take(FACTS).collect())
+impl Room {
+    fn take(&mut self, bytes: usize) -> Option<()> {
+        let left = self.0.checked_sub(bytes + PUNCTUATION_BYTES);
+        self.0 = left.unwrap_or(0);
+        left.map(drop)
+    }
+
+    fn facts(&mut self, facts: JsonObject, depth: usize) -> JsonObject {
+        let cleaned = facts.into_iter().filter_map(|(key, value)| {
+            let key = Some(clean_line(&key, FACT_KEY_CHARS)).filter(|key| !key.is_empty())?;
+            self.take(key.len())?;
+            Some((key, self.fact(value, depth)?))
+        });
+        cleaned.take(FACTS).collect()
+    }
+
+    fn fact(&mut self, value: Value, depth: usize) -> Option<Value> {
+        match value {
+            Value::Null => None,
+            Value::Bool(_) | Value::Number(_) => self.take(NUMBER_BYTES).map(|()| value),
+            Value::String(text) => {
+                let text =
+                    Some(clean_line(&text, limits::NAME_CHARS)).filter(|it| !it.is_empty())?;
+                self.take(text.len()).map(|()| text.into())
+            }
+            Value::Array(list) => {
+                let depth = depth.checked_sub(1)?;
+                self.take(0)?;
+                Some(list.into_iter().filter_map(|it| self.fact(it, depth)).take(FACTS).collect())
+            }
+            Value::Object(object) => {
+                let depth = depth.checked_sub(1)?;
+                self.take(0)?;
+                Some(self.facts(object, depth).into())
+            }
         }
-        Value::Object(object) => Some(clean_facts(object, depth.checked_sub(1)?).into()),
     }
 }
 
@@ -315,9 +374,14 @@ pub(crate) fn known_condition<'de, D: Deserializer<'de>>(
 }
 
 fn text_or_whole_number<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    optional_id(input)?.ok_or_else(|| D::Error::custom("an id must be a string"))
+}
+
+fn optional_id<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
     match Value::deserialize(input)? {
-        Value::String(text) => Ok(text),
-        Value::Number(number) if !number.is_f64() => Ok(number.to_string()),
+        Value::Null => Ok(None),
+        Value::String(text) => Ok(Some(text)),
+        Value::Number(number) if !number.is_f64() => Ok(Some(number.to_string())),
         _ => Err(D::Error::custom("an id must be a string")),
     }
 }
@@ -354,6 +418,32 @@ mod tests {
             "attributes": {"color": ["red"]},
         });
         assert_eq!(listing.unwrap(), expected);
+    }
+
+    #[test]
+    fn facts_are_cut_to_a_size_however_they_nest() {
+        let wide =
+            |leaf: Value| -> Value { (0..40).map(|n| (n.to_string(), leaf.clone())).collect() };
+        for leaf in [json!("x".repeat(200)), json!(1e300), json!([])] {
+            let facts = wide(wide(wide(leaf)));
+            let listing = cleaned(json!({"attributes": facts, "specs": facts})).unwrap();
+            let size = listing.to_string().len();
+            assert!((FACT_BYTES..2 * FACT_BYTES + 200).contains(&size), "{size} bytes");
+        }
+    }
+
+    #[test]
+    fn a_listings_dates_take_effect() {
+        let at = Timestamp::from_unix_millis;
+        let mut listing = Listing::new("1", "Saw", Amount(2), Currency::USD);
+        listing.sale = Some(Sale { until: Some(at(10)), ..Sale::new(Amount(1), Amount(2)) });
+        listing.expires_at = Some(at(20));
+        let states = [9, 10, 20].map(|now| {
+            listing.advance_to(at(now));
+            (listing.reduced_from(), listing.in_stock, listing.next_change(at(now)))
+        });
+        let on_sale = (Some(Amount(2)), None, Some(at(10)));
+        assert_eq!(states, [on_sale, (None, None, Some(at(20))), (None, Some(false), None)]);
     }
 
     #[test]

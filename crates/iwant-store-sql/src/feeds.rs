@@ -173,7 +173,7 @@ impl FeedStore for SqlStore {
         release.execute(&self.db).await.map(drop)
     }
 
-    async fn reprice_sales(&self, now: Timestamp) -> Result<u64> {
-        listings::reprice_sales(self, now).await
+    async fn advance_listings(&self, now: Timestamp) -> Result<u64> {
+        listings::advance_listings(self, now).await
     }
 }

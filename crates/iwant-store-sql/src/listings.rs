@@ -30,7 +30,7 @@ async fn incoming(listings: &[Listing], now: Timestamp) -> Result<Vec<Incoming<'
             buffer.clear();
             serde_json::to_writer(&mut buffer, listing).map_err(failed)?;
             let body = str::from_utf8(&buffer).map_err(failed)?.to_owned();
-            let sale_changes_at = listing.sale.as_ref().and_then(|sale| sale.next_change(now));
+            let sale_changes_at = listing.next_change(now);
             batch.push(Incoming { listing, hash: digest(body.as_bytes()), body, sale_changes_at });
         }
         tokio::task::coop::consume_budget().await;
@@ -44,7 +44,7 @@ async fn incoming(listings: &[Listing], now: Timestamp) -> Result<Vec<Incoming<'
 struct Difference<'a> {
     counts: Upserted,
     changed: Vec<&'a Incoming<'a>>,
-    /// Unchanged, but a sale of theirs has started or ended at the same price.
+    /// Unchanged, but a date of theirs has passed without effect.
     rescheduled: Vec<&'a Incoming<'a>>,
 }
 
@@ -143,8 +143,8 @@ async fn write(
     Ok(())
 }
 
-/// Gives the listings whose sale has started or ended the price in force.
-pub(crate) async fn reprice_sales(store: &SqlStore, now: Timestamp) -> Result<u64> {
+/// Lets the dates that have come take effect. `sale_changes_at` holds a listing's next, its expiry too.
+pub(crate) async fn advance_listings(store: &SqlStore, now: Timestamp) -> Result<u64> {
     let due = |limit: usize| {
         query(
             "SELECT source, body FROM iwant_listings WHERE sale_changes_at <= $1 ORDER BY sale_changes_at LIMIT $2",
@@ -159,8 +159,7 @@ pub(crate) async fn reprice_sales(store: &SqlStore, now: Timestamp) -> Result<u6
     let rows: Vec<(String, Json<Listing>)> = due(PURGE_ROWS).all(&mut tx).await?;
     let (handled, mut by_source) = (rows.len() as u64, HashMap::<_, Vec<_>>::new());
     for (source, Json(mut listing)) in rows {
-        listing.price_cents =
-            listing.sale.as_ref().map_or(listing.price_cents, |sale| sale.price_at(now));
+        listing.advance_to(now);
         by_source.entry(source).or_default().push(listing);
     }
     for (source, listings) in &by_source {

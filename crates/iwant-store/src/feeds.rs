@@ -1,4 +1,4 @@
-//! What keeps the catalogue fresh: scheduled feeds, the outcome of imports, and the dates of sales.
+//! What keeps the catalogue fresh: scheduled feeds, the outcome of imports, and listings' dates.
 
 use std::time::Duration;
 
@@ -122,7 +122,7 @@ pub trait FeedStore: ListingStore {
     /// Ends a lease and plans the next refresh, if `holder` still has the lease.
     async fn release_feed(&self, source: &str, holder: &str, next: &NextRefresh) -> Result<()>;
 
-    /// Gives a bounded batch of listings whose sale has started or ended the price in force, as
-    /// an ordinary change. Returns how many it handled, and writes nothing when there are none.
-    async fn reprice_sales(&self, now: Timestamp) -> Result<u64>;
+    /// [Advances](iwant_core::Listing::advance_to) a bounded batch of listings of which a date has
+    /// come, as an ordinary change. Returns how many it handled, and writes nothing when there are none.
+    async fn advance_listings(&self, now: Timestamp) -> Result<u64>;
 }

@@ -18,6 +18,7 @@ on_both_databases!(
     only_a_suppliers_key_writes_its_source,
     a_purge_scrubs_stored_matches,
     a_sale_moves_the_price_by_itself,
+    a_listings_dates_hold_from_the_moment_it_is_added,
     a_feed_is_refreshed_conditionally,
     a_failing_feed_backs_off_and_removes_nothing,
 );
@@ -105,6 +106,17 @@ async fn a_sale_moves_the_price_by_itself(test: TestApp) {
         assert_eq!(saws(&test).await[0]["price_cents"], price);
         test.clock.advance(HOUR);
     }
+}
+
+async fn a_listings_dates_hold_from_the_moment_it_is_added(test: TestApp) {
+    let (now, mut reduced, mut ended) = (test.clock.now(), saw("1"), saw("2"));
+    reduced["sale"] = json!({"price_cents": 900, "regular_price_cents": 1250});
+    (reduced["expires_at"], ended["expires_at"]) = (json!(now + HOUR), json!(now));
+    test.import("shop", [reduced, ended]).await;
+    let found = saws(&test).await;
+    assert_eq!((found.len(), &found[0]["price_cents"]), (1, &json!(900)));
+    test.clock.advance(HOUR);
+    assert_eq!(saws(&test).await.len(), 0);
 }
 
 /// A shop's server: what it answers next, and the statuses that it has answered with.

@@ -21,7 +21,7 @@ pub fn refresh_job(feeds: Feeds, importer: Arc<dyn Importer>) -> Arc<dyn Job> {
     Arc::new(Refreshes { feeds, importer, running: Mutex::default() })
 }
 
-/// The job that rewrites a listing's price when its sale starts or ends.
+/// The job that rewrites a listing when its sale starts or ends, and when it expires.
 pub fn sales_job(clock: Arc<dyn Clock>, store: Arc<dyn FeedStore>) -> Arc<dyn Job> {
     Arc::new(Sales { clock, store })
 }
@@ -89,7 +89,7 @@ impl Job for Sales {
     }
 
     async fn step(&self) -> Result<Progress> {
-        Ok(Progress::of(self.store.reprice_sales(self.clock.now()).await?))
+        Ok(Progress::of(self.store.advance_listings(self.clock.now()).await?))
     }
 }
 

@@ -159,8 +159,7 @@ fn check(batch: Vec<Value>, now: Timestamp) -> (Vec<Listing>, UpsertedListings) 
             .and_then(|listing| listing.cleaned().map_err(|error| error.message().to_owned()))
         {
             Ok(mut listing) => {
-                listing.price_cents =
-                    listing.sale.as_ref().map_or(listing.price_cents, |sale| sale.price_at(now));
+                listing.advance_to(now);
                 listings.push(listing);
             }
             Err(message) => {

@@ -14,6 +14,7 @@ pub async fn run<S: FeedStore>(fresh: impl AsyncFn() -> S) {
     one_holder_refreshes_a_feed_at_a_time(&fresh().await).await;
     a_source_is_known_until_it_is_forgotten(&fresh().await).await;
     a_sale_starts_and_ends_as_an_ordinary_change(&fresh().await).await;
+    a_listing_expires_as_an_ordinary_change(&fresh().await).await;
 }
 
 fn hourly() -> Schedule {
@@ -102,14 +103,25 @@ async fn a_sale_starts_and_ends_as_an_ordinary_change(store: &impl FeedStore) {
     for (seconds, handled, price, head) in
         [(9, 0, 9, 4), (10, 2, 5, 6), (19, 0, 5, 6), (25, 2, 9, 8), (99, 0, 9, 8)]
     {
-        assert_eq!(store.reprice_sales(at(seconds)).await.unwrap(), handled);
+        assert_eq!(store.advance_listings(at(seconds)).await.unwrap(), handled);
         assert_eq!(store.listing("shop", "a").await.unwrap().unwrap().price_cents, Amount(price));
         assert_eq!(store.position().await.unwrap().head, head);
     }
 
     // A sale that came and went unnoticed changes nothing.
     store.upsert_listings("late", &[reduced], at(1)).await.unwrap();
-    assert_eq!(store.reprice_sales(at(30)).await.unwrap(), 1);
-    assert_eq!(store.reprice_sales(at(30)).await.unwrap(), 0);
+    assert_eq!(store.advance_listings(at(30)).await.unwrap(), 1);
+    assert_eq!(store.advance_listings(at(30)).await.unwrap(), 0);
     assert_eq!(store.position().await.unwrap().head, 9);
+}
+
+async fn a_listing_expires_as_an_ordinary_change(store: &impl FeedStore) {
+    let mut expiring = listing("a", 9);
+    expiring.expires_at = Some(at(10));
+    store.upsert_listings("shop", &[expiring], at(1)).await.unwrap();
+    for (seconds, in_stock, head) in [(9, None, 1), (10, Some(false), 2), (99, Some(false), 2)] {
+        store.advance_listings(at(seconds)).await.unwrap();
+        assert_eq!(store.listing("shop", "a").await.unwrap().unwrap().in_stock, in_stock);
+        assert_eq!(store.position().await.unwrap().head, head);
+    }
 }

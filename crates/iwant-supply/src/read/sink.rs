@@ -160,9 +160,7 @@ impl Sink<'_> {
                 *text = text.nfc().collect();
             }
         }
-        if let Some(sale) = &listing.sale {
-            listing.price_cents = sale.price_at(self.now);
-        }
+        listing.advance_to(self.now);
         if listing.seller.is_none() {
             listing.seller.clone_from(&self.options.seller);
         }
