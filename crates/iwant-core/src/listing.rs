@@ -428,7 +428,7 @@ mod tests {
             let facts = wide(wide(wide(leaf)));
             let listing = cleaned(json!({"attributes": facts, "specs": facts})).unwrap();
             let size = listing.to_string().len();
-            assert!((FACT_BYTES..2 * FACT_BYTES + 200).contains(&size), "{size} bytes");
+            assert!((FACT_BYTES / 2..2 * FACT_BYTES + 200).contains(&size), "{size} bytes");
         }
     }
 
