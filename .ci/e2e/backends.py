@@ -83,6 +83,15 @@ class Postgres(Backend):
 
 
 class OpenSearch(Backend):
+    """One node of a cluster that wants a copy of each index in each of three zones."""
+
+    ZONES = (
+        "node.attr.zone: a",
+        "cluster.routing.allocation.awareness.attributes: zone",
+        "cluster.routing.allocation.awareness.force.zone.values: [a, b, c]",
+        "cluster.routing.allocation.awareness.balance: true",
+    )
+
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
@@ -90,7 +99,8 @@ class OpenSearch(Backend):
     def command(self) -> list[str]:
         prefix = os.environ["IWANT_TEST_OPENSEARCH_PREFIX"]
         script = ROOT / "crates" / "iwant-bench" / "peers.sh"
-        return [str(script), "opensearch", prefix, str(self.folder / "node"), str(self.port)]
+        folder = self.folder / "node"
+        return [str(script), "opensearch", prefix, str(folder), str(self.port), *self.ZONES]
 
     def is_up(self) -> bool:
         try:

@@ -2,8 +2,8 @@
 # Runs a peer in the foreground, on loopback, from a prefix that was made with
 #   micromamba create -p PREFIX -c conda-forge meilisearch opensearch
 set -euo pipefail
-if (($# != 4)); then
-  echo "usage: $0 meilisearch|opensearch PREFIX DATA_FOLDER PORT" >&2
+if (($# < 4)); then
+  echo "usage: $0 meilisearch|opensearch PREFIX DATA_FOLDER PORT [OPENSEARCH_SETTING...]" >&2
   exit 2
 fi
 mkdir -p "$3"
@@ -26,6 +26,7 @@ discovery.type: single-node
 cluster.routing.allocation.disk.threshold_enabled: false
 path.data: $data/data
 path.logs: $data/logs
+$(printf '%s\n' "${@:5}")
 SETTINGS
 export OPENSEARCH_PATH_CONF=$data/config OPENSEARCH_JAVA_HOME=$prefix/lib/jvm OPENSEARCH_TMPDIR=$data/tmp
 export OPENSEARCH_JAVA_OPTS=${OPENSEARCH_JAVA_OPTS:--Xms2g -Xmx2g}

@@ -100,8 +100,10 @@ pub(crate) async fn lock_head(tx: &mut Transaction) -> Result<Seq> {
         .map(|(head,)| head)
 }
 
-async fn advance_head(tx: &mut Transaction, changes: u64) -> Result<()> {
-    query("UPDATE iwant_feed SET head = head + $1", (changes,)).execute(tx).await.map(drop)
+async fn advance_head(tx: &mut Transaction, changes: u64, now: Timestamp) -> Result<()> {
+    query("UPDATE iwant_feed SET head = head + $1", (changes,)).execute(&mut *tx).await?;
+    let note = "INSERT INTO iwant_feed_times SELECT head, $1 FROM iwant_feed WHERE $2 > 0";
+    query(note, (now, changes)).execute(tx).await.map(drop)
 }
 
 /// Writes listings that differ from what is stored, at the positions after `head`.
@@ -138,7 +140,7 @@ async fn write(
         (seq, source_id, new.hash, url_hash, new.sale_changes_at, price_cents, sold_out, &new.body)
     }));
     if upsert.execute(&mut *tx).await? > 0 {
-        advance_head(tx, changed.len() as u64).await?;
+        advance_head(tx, changed.len() as u64, now).await?;
     }
     Ok(())
 }
@@ -205,6 +207,14 @@ impl ChangeFeed for SqlStore {
             Change { seq, source, source_id, listing, changed_at }
         };
         Ok(rows.all(&self.db).await?.into_iter().map(change).collect())
+    }
+
+    async fn changed_at(&self, seq: Seq) -> Result<Option<Timestamp>> {
+        let row = query(
+            "SELECT changed_at FROM iwant_feed_times WHERE head >= $1 ORDER BY head LIMIT 1",
+            (seq,),
+        );
+        Ok(row.optional(&self.db).await?.map(|(changed_at,)| changed_at))
     }
 }
 
@@ -315,7 +325,7 @@ impl ListingStore for SqlStore {
         )
         .rows(present.iter().zip(head + 1..).map(|((old_seq,), new_seq)| (old_seq, new_seq)));
         let deleted = bury.execute(&mut tx).await?;
-        advance_head(&mut tx, deleted).await?;
+        advance_head(&mut tx, deleted, now).await?;
         let count = "UPDATE iwant_sources SET listings = listings - $2 WHERE name = $1";
         query(count, (source, deleted)).execute(&mut tx).await?;
         tx.commit().await.map(|()| deleted)
@@ -356,8 +366,15 @@ impl ListingStore for SqlStore {
         if let Some(&latest) = purged.iter().max() {
             let mark = "UPDATE iwant_feed SET purged_through = $1 WHERE purged_through < $1";
             query(mark, latest).execute(&mut tx).await?;
-            tx.commit().await?;
         }
-        Ok(purged.len() as u64)
+        // The latest of the old times stays, for the followers that have seen all up to then.
+        let forget = query(
+            "DELETE FROM iwant_feed_times WHERE head < (
+                 SELECT MAX(head) FROM (SELECT * FROM iwant_feed_times ORDER BY head LIMIT $2) AS oldest
+                 WHERE changed_at < $1)",
+            (before, 100 * PURGE_ROWS),
+        );
+        forget.execute(&mut tx).await?;
+        tx.commit().await.map(|()| purged.len() as u64)
     }
 }

@@ -15,7 +15,7 @@ macro_rules! migrations {
     };
 }
 
-pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations!["0001_first"];
+pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations!["0001_first", "0003_safeguards"];
 
 /// Applies what is missing in one transaction, so processes that start together take turns.
 pub(crate) async fn run(db: &Database) -> Result<()> {

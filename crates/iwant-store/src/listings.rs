@@ -106,6 +106,13 @@ pub trait ChangeFeed: Send + Sync {
 
     /// Up to `limit` changes later than `after`, in order.
     async fn changes(&self, after: Seq, limit: usize) -> Result<Vec<Change>>;
+
+    /// When the change at a position was made, even if it has left the feed, or `None` if such
+    /// times are not kept. A store that was set back to an earlier state draws the same positions
+    /// again, and a follower tells so by their times.
+    async fn changed_at(&self, _seq: Seq) -> Result<Option<Timestamp>> {
+        Ok(None)
+    }
 }
 
 /// Finds single listings. An embedder's own catalogue implements it in place of ours.

@@ -2,6 +2,7 @@
 
 mod answers;
 mod best;
+mod integrity;
 mod layout;
 mod scan;
 mod search;
@@ -12,6 +13,7 @@ mod writer;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
@@ -19,15 +21,16 @@ use async_trait::async_trait;
 use iwant_core::{Error, Result};
 use iwant_match::indexing::{Basis, Hit, Judge, Page, Ranked, TwinKey};
 use iwant_match::{Catalogue, RarityCache, Reader};
-use iwant_store::listings::{ChangeFeed, FeedPosition, Seq};
+use iwant_store::listings::{ChangeFeed, Seq};
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::{Instant, sleep};
 
+use self::integrity::{Checksums, unless_damaged};
 use self::snapshot::Snapshot;
 use self::writer::{Lock, Writer, files_in};
 use crate::readiness::Readiness;
 use crate::renewal::Renewal;
-use crate::stamp::Stamp;
+use crate::stamp::{Stamp, Standing};
 use crate::{BATCH, Index, POLL, blocking};
 
 /// Batches in a commit. It bounds a step, and what a crash makes us do again, to a few seconds.
@@ -36,6 +39,8 @@ const BATCHES_IN_A_COMMIT: usize = 64;
 const PATIENCE: Duration = Duration::from_secs(60);
 /// With more segments than this, even a short-lived process waits for them to be merged.
 const MANY_SEGMENTS: usize = 32;
+/// With less room than this, a failure to write is put down to the disk.
+const FULL_DISK_BYTES: u64 = 128 << 20;
 
 /// An index inside the process, in files that all processes of a host share.
 ///
@@ -46,6 +51,8 @@ pub struct EmbeddedIndex {
     rarity: Arc<RarityCache>,
     reader: Arc<Reader>,
     snapshot: ArcSwap<Snapshot>,
+    checksums: Arc<Mutex<Checksums>>,
+    has_failed_a_search: AtomicBool,
     readiness: Readiness,
     /// A step takes the writer out, so one that fails or is cancelled drops what it had not
     /// committed, and the lock with it.
@@ -87,6 +94,8 @@ impl EmbeddedIndex {
             rarity,
             reader,
             snapshot: ArcSwap::default(),
+            checksums: Arc::default(),
+            has_failed_a_search: false.into(),
             readiness: Readiness::default(),
             writer: Mutex::default(),
             renewal: Renewal::default(),
@@ -99,48 +108,60 @@ impl EmbeddedIndex {
         self.snapshot.load().listings()
     }
 
-    /// One step. Returns whether the index moved, and where the feed stood before it.
-    async fn advance(&self, stay: Stay) -> Result<(bool, FeedPosition)> {
-        let mut slot = self.writer.lock().await;
-        let (mut writer, before) = (slot.take(), self.position());
-        let mut is_readable = self.reload().await.is_ok();
-        let mut feed = self.feed.position().await?;
-        let is_sound = |feed: &FeedPosition| self.snapshot.load().stamp.can_follow(feed);
-        if !is_sound(&feed) {
-            self.readiness.reset();
-        }
-        writer = writer.filter(|_| is_readable && is_sound(&feed));
-
-        let has_work = !is_readable || !is_sound(&feed) || self.position() < feed.head;
-        if writer.is_none() && (has_work || stay == Stay::Long) {
-            let folder = self.folder.clone();
-            if let Some(lock) = blocking(move || Ok(Lock::try_take(&folder)?)).await? {
-                // The last holder may have committed just before it let go.
-                is_readable = self.reload().await.is_ok();
-                feed = self.feed.position().await?;
-                writer = Some(self.take_over(lock, is_readable && is_sound(&feed), &feed).await?);
+    /// One step. Returns whether the index moved, and how it stood to the feed before that.
+    async fn advance(&self, stay: Stay) -> Result<(bool, Standing)> {
+        let slot = &mut *self.writer.lock().await;
+        let (writer, before) = (slot.take(), self.position());
+        let mut standing = self.look().await?;
+        let stepped = async {
+            *slot = self.write(writer, &mut standing, stay).await?;
+            let has_moved = self.position() != before;
+            self.rarity.refresh().await?;
+            if standing.can_follow && self.readiness.has_caught_up(self.position(), standing.head) {
+                if self.position() >= standing.head || !self.is_ready() {
+                    self.renew_rarity(!has_moved || stay == Stay::Short || !self.is_ready())
+                        .await?;
+                }
+                self.readiness.set();
             }
-        }
-        if let Some(writer) = writer {
-            *slot = Some(self.follow(writer, feed.head).await?);
-        }
-
-        let has_moved = self.position() != before;
-        self.rarity.refresh().await?;
-        if is_sound(&feed) && self.readiness.has_caught_up(self.position(), feed.head) {
-            let is_current = self.position() >= feed.head;
-            if is_current || !self.is_ready() {
-                self.renew_rarity(!has_moved || stay == Stay::Short || !self.is_ready()).await?;
-            }
+            Ok(has_moved)
+        };
+        let stepped = stepped.await;
+        // Until there is room it cannot catch up, and a little behind is better than no answer.
+        if stepped.is_err()
+            && standing.can_follow
+            && self.snapshot.load().stamp.is_built()
+            && fs4::available_space(&self.folder).is_ok_and(|room| room < FULL_DISK_BYTES)
+        {
+            self.rarity.refresh().await?;
             self.readiness.set();
         }
-        Ok((has_moved, feed))
+        stepped.map(|has_moved| (has_moved, standing))
     }
 
+    /// Sees the last commit, and holds it against the feed.
+    async fn look(&self) -> Result<Standing> {
+        self.reload().await?;
+        let standing = self.snapshot.load_full().stamp.standing(self.feed.as_ref()).await?;
+        if !standing.can_follow {
+            self.readiness.reset();
+        }
+        Ok(standing)
+    }
+
+    /// An index that is missing or damaged is seen as an empty one, of no store.
     async fn reload(&self) -> Result<()> {
         let (current, files) = (self.snapshot.load_full(), files_in(&self.folder));
-        if let Some(next) = blocking(move || current.successor(&files)).await? {
-            // Another process is building it anew.
+        let mut checksums = Arc::clone(&self.checksums).lock_owned().await;
+        if self.has_failed_a_search.swap(false, Relaxed) {
+            checksums.doubt();
+        }
+        let next = blocking(move || {
+            let next = unless_damaged(|| current.successor(&files, &mut checksums))?;
+            Ok(next.unwrap_or_else(|| Some(Snapshot::default())))
+        });
+        if let Some(next) = next.await? {
+            // It is being built anew.
             if next.stamp.position < self.position() {
                 self.readiness.reset();
             }
@@ -149,41 +170,58 @@ impl EmbeddedIndex {
         Ok(())
     }
 
-    async fn take_over(&self, lock: Lock, is_sound: bool, feed: &FeedPosition) -> Result<Writer> {
-        if is_sound {
+    /// Follows the feed, if this process is the writer or can become it.
+    async fn write(
+        &self,
+        writer: Option<Writer>,
+        standing: &mut Standing,
+        stay: Stay,
+    ) -> Result<Option<Writer>> {
+        let mut writer = writer.filter(|_| standing.can_follow);
+        let has_work = !standing.can_follow || self.position() < standing.head;
+        if writer.is_none() && (has_work || stay == Stay::Long) {
+            let folder = self.folder.clone();
+            if let Some(lock) = blocking(move || Ok(Lock::try_take(&folder)?)).await? {
+                writer = Some(self.take_over(lock, standing).await?);
+            }
+        }
+        let Some(writer) = writer else { return Ok(None) };
+        self.follow(writer, standing.head).await.map(Some)
+    }
+
+    async fn take_over(&self, lock: Lock, standing: &mut Standing) -> Result<Writer> {
+        // The last holder may have committed just before it let go.
+        *standing = self.look().await?;
+        if standing.can_follow {
             let committed = self.snapshot.load_full();
             return blocking(move || Writer::resume(lock, &committed)).await;
         }
-        if feed.head > 0 {
+        if standing.head > 0 {
             tracing::info!("building the index");
         }
-        self.readiness.reset();
-        let stamp = Stamp::begin(feed);
+        let stamp = Stamp::begin(self.feed.as_ref()).await?;
         let writer = blocking(move || Writer::begin(lock, &stamp)).await?;
-        self.reload().await.map(|()| writer)
+        *standing = self.look().await?;
+        Ok(writer)
     }
 
     /// Writes and commits changes towards `head`, reading the next batch while one is written.
     async fn follow(&self, mut writer: Writer, head: Seq) -> Result<Writer> {
         let committed = self.snapshot.load_full();
-        let mut stamp = committed.stamp.clone();
-        if stamp.position >= head {
+        let mut position = committed.stamp.position;
+        if position >= head {
             return Ok(writer);
         }
-        let mut changes = self.feed.changes(stamp.position, BATCH).await?;
+        let mut changes = self.feed.changes(position, BATCH).await?;
         for batch in 1..=BATCHES_IN_A_COMMIT {
             // The feed can end before its head, where the last changes were purged deletions.
-            stamp.position = changes.last().map_or(head, |change| change.seq);
-            let is_last = stamp.position >= head || batch == BATCHES_IN_A_COMMIT;
+            position = changes.last().map_or(head, |change| change.seq);
+            let is_last = position >= head || batch == BATCHES_IN_A_COMMIT;
             let (committed, reader) = (Arc::clone(&committed), Arc::clone(&self.reader));
             let write =
                 blocking(move || writer.apply(changes, &committed, &reader).map(|()| writer));
             let read = async {
-                if is_last {
-                    Ok(Vec::new())
-                } else {
-                    self.feed.changes(stamp.position, BATCH).await
-                }
+                if is_last { Ok(Vec::new()) } else { self.feed.changes(position, BATCH).await }
             };
             let (written, read) = tokio::join!(write, read);
             (writer, changes) = (written?, read?);
@@ -191,6 +229,7 @@ impl EmbeddedIndex {
                 break;
             }
         }
+        let stamp = committed.stamp.clone().moved_to(position, self.feed.as_ref()).await?;
         let writer = blocking(move || writer.commit(&stamp).map(|()| writer)).await?;
         self.reload().await.map(|()| writer)
     }
@@ -218,6 +257,7 @@ impl EmbeddedIndex {
             work(&snapshot)
         })
         .await
+        .inspect_err(|_| self.has_failed_a_search.store(true, Relaxed))
     }
 }
 
@@ -230,10 +270,9 @@ impl Index for EmbeddedIndex {
     async fn catch_up(&self) -> Result<()> {
         let (mut target, mut moved_at) = (Seq::MAX, Instant::now());
         loop {
-            let (has_moved, feed) = self.advance(Stay::Short).await?;
-            target = target.min(feed.head);
-            let stamp = self.snapshot.load().stamp.clone();
-            if stamp.can_follow(&feed) && stamp.position >= target {
+            let (has_moved, standing) = self.advance(Stay::Short).await?;
+            target = target.min(standing.head);
+            if standing.can_follow && self.is_ready() && self.position() >= target {
                 break;
             } else if has_moved {
                 moved_at = Instant::now();

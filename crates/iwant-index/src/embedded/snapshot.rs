@@ -9,6 +9,7 @@ use tantivy::index::SegmentId;
 use tantivy::termdict::TermMerger;
 use tantivy::{Directory as _, Index, Opstamp, Result, SegmentReader};
 
+use super::integrity::Checksums;
 use super::layout::LAYOUT;
 use super::segment::Segment;
 use crate::renewal::is_worth_keeping;
@@ -27,11 +28,16 @@ pub(super) struct Snapshot {
 
 impl Snapshot {
     /// The last commit in a folder, unless that is this one.
-    pub(super) fn successor(&self, folder: &Path) -> Result<Option<Self>> {
+    pub(super) fn successor(
+        &self,
+        folder: &Path,
+        checksums: &mut Checksums,
+    ) -> Result<Option<Self>> {
         let index = Index::open_in_dir(folder)?;
         // It keeps the writer from deleting merged files while they are being opened.
         let _files_stay = index.directory().acquire_lock(&META_LOCK)?;
         let mut commit = index.load_metas()?;
+        checksums.verify(&index, folder, &commit)?;
         commit.segments.sort_by_key(|segment| (!segment.num_docs(), segment.id()));
         let mut next = Self {
             stamp: serde_json::from_str(&commit.payload.unwrap_or_default())?,

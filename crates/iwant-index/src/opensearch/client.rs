@@ -45,6 +45,19 @@ impl Client {
         self.http.request(method, url)
     }
 
+    /// A cluster that balances its zones takes only an index with a copy for each of them, and
+    /// tells their number by refusing any other.
+    pub(super) async fn create_index(&self, name: &str, mut definition: Value) -> Result<()> {
+        let create = |body: &Value| administer(self.request(Method::PUT, &[name]).json(body));
+        let Err(refusal) = create(&definition).await else { return Ok(()) };
+        let zones = refusal.detail().split_once("total awareness attributes [");
+        match zones.and_then(|(_, rest)| rest.split_once(']')?.0.parse::<u32>().ok()) {
+            Some(zones @ 1..) => definition["settings"]["number_of_replicas"] = (zones - 1).into(),
+            _ => return Err(refusal),
+        }
+        create(&definition).await
+    }
+
     /// Carries out actions, each given as its lines. Those that the cluster was too busy for are
     /// sent again.
     pub(super) async fn bulk(&self, alias: &str, mut actions: &[String]) -> Result<()> {
@@ -106,7 +119,13 @@ pub(super) async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result
     read(request.send().await.map_err(unreachable)?).await
 }
 
-/// The same, or `None` if what it names is not there.
+/// Sends a request about indexes or aliases. It holds nobody's words, so its refusal is told whole.
+pub(super) async fn administer(request: RequestBuilder) -> Result<()> {
+    let reply = request.send().await.map_err(unreachable)?;
+    if reply.status().is_success() { Ok(()) } else { Err(refusal(reply, true).await) }
+}
+
+/// The reply to a request, or `None` if what it names is not there.
 pub(super) async fn find<T: DeserializeOwned>(request: RequestBuilder) -> Result<Option<T>> {
     match request.send().await.map_err(unreachable)? {
         reply if reply.status() == StatusCode::NOT_FOUND => Ok(None),
@@ -115,14 +134,20 @@ pub(super) async fn find<T: DeserializeOwned>(request: RequestBuilder) -> Result
 }
 
 async fn read<T: DeserializeOwned>(reply: reqwest::Response) -> Result<T> {
-    let status = reply.status();
-    if status.is_success() {
+    if reply.status().is_success() {
         return reply.json().await.map_err(unreachable);
     }
-    // The reason may quote a Want's words, which stay out of the log.
+    // Any other reason than a missing right may quote a Want's words, which stay out of the log.
+    let is_about_rights = reply.status() == StatusCode::FORBIDDEN;
+    Err(refusal(reply, is_about_rights).await)
+}
+
+async fn refusal(reply: reqwest::Response, tells_reason: bool) -> Error {
+    let status = reply.status();
     let body: Value = reply.json().await.unwrap_or_default();
-    let kind = body["error"]["type"].as_str().unwrap_or_default();
-    Err(failed(format_args!("{status} {}", text::excerpt(kind, 80))))
+    let field = |name| text::excerpt(body["error"][name].as_str().unwrap_or_default(), 300);
+    let reason = if tells_reason { format!(": {}", field("reason")) } else { String::new() };
+    failed(format_args!("{status} {}{reason}", field("type")))
 }
 
 fn unreachable(error: reqwest::Error) -> Error {

@@ -4,16 +4,15 @@ use std::sync::Arc;
 
 use iwant_core::Result;
 use iwant_match::indexing::Basis;
-use iwant_store::listings::{FeedPosition, Seq};
+use iwant_store::listings::Seq;
 use reqwest::Method;
 use ring::digest::{SHA256, digest};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::OpenSearchIndex;
 use super::census::Census;
-use super::client::{failed, find, send};
+use super::client::{administer, failed, find, send};
 use super::layout::{self, CONTENTS_ID, Contents};
 use super::lease::Lease;
 use crate::stamp::Stamp;
@@ -47,19 +46,14 @@ impl OpenSearchIndex {
     /// successor has caught up.
     pub(super) async fn feed(&self, lease: &mut Lease, turn: u64) -> Result<()> {
         let next = format!("{}-next", self.alias);
-        let (live, building) =
-            (self.read_contents(&self.alias).await?, self.read_contents(&next).await?);
-        let feed = self.feed.position().await?;
-        let sound =
-            |contents: Option<Contents>| Some(contents?.stamp).filter(|it| it.can_follow(&feed));
-        if let Some(stamp) = sound(live) {
-            return self.follow(&self.alias, stamp, feed.head, lease).await.map(drop);
+        if let Some((stamp, head)) = self.sound_stamp(&self.alias).await? {
+            return self.follow(&self.alias, stamp, head, lease).await.map(drop);
         }
-        let stamp = match sound(building) {
-            Some(stamp) => stamp,
-            None => self.begin(&next, &feed, turn).await?,
+        let (stamp, head) = match self.sound_stamp(&next).await? {
+            Some(building) => building,
+            None => (self.begin(&next, turn).await?, self.feed.position().await?.head),
         };
-        if self.follow(&next, stamp, feed.head, lease).await? >= feed.head {
+        if self.follow(&next, stamp, head, lease).await? >= head {
             lease.keep().await?;
             let mut actions = Vec::new();
             for old in self.indexes(&self.alias).await? {
@@ -70,54 +64,57 @@ impl OpenSearchIndex {
                 actions.push(json!({"remove": {"index": new, "alias": next}}));
             }
             let request = self.client.request(Method::POST, &["_aliases"]);
-            send::<IgnoredAny>(request.json(&json!({"actions": actions}))).await?;
+            administer(request.json(&json!({"actions": actions}))).await?;
         }
         Ok(())
     }
 
+    /// The stamp of the index behind an alias and the head of the feed, if the one can follow.
+    async fn sound_stamp(&self, alias: &str) -> Result<Option<(Stamp, Seq)>> {
+        let Some(Contents { stamp, .. }) = self.read_contents(alias).await? else {
+            return Ok(None);
+        };
+        let standing = stamp.standing(self.feed.as_ref()).await?;
+        Ok(standing.can_follow.then_some((stamp, standing.head)))
+    }
+
     /// Puts an empty index behind an alias.
-    async fn begin(&self, alias: &str, feed: &FeedPosition, turn: u64) -> Result<Stamp> {
+    async fn begin(&self, alias: &str, turn: u64) -> Result<Stamp> {
         tracing::info!("building the index in OpenSearch");
         for abandoned in self.indexes(alias).await? {
-            send::<IgnoredAny>(self.client.request(Method::DELETE, &[&abandoned])).await?;
+            administer(self.client.request(Method::DELETE, &[&abandoned])).await?;
         }
-        let store = hex::encode(&digest(&SHA256, feed.store_id.as_bytes()).as_ref()[..4]);
-        let request =
-            self.client.request(Method::PUT, &[&format!("{}-{store}-{turn}", self.alias)]);
-        send::<IgnoredAny>(request.json(&layout::definition(alias))).await?;
-        let stamp = Stamp::begin(feed);
+        let stamp = Stamp::begin(self.feed.as_ref()).await?;
+        let store = hex::encode(&digest(&SHA256, stamp.store_id.as_bytes()).as_ref()[..4]);
+        let name = format!("{}-{store}-{turn}", self.alias);
+        self.client.create_index(&name, layout::definition(alias)).await?;
         self.record(alias, stamp.clone()).await.map(|()| stamp)
     }
 
     async fn indexes(&self, alias: &str) -> Result<Vec<String>> {
-        let request = self.client.request(Method::GET, &["_alias", alias]);
+        // Without a pattern of indexes, asking for an alias needs rights on all of the cluster's.
+        let ours = format!("{}-*", self.alias);
+        let request = self.client.request(Method::GET, &[&ours, "_alias", alias]);
         let found: Option<serde_json::Map<_, _>> = find(request).await?;
         Ok(found.into_iter().flatten().map(|(index, _)| index).collect())
     }
 
     /// Writes changes towards `head`, and returns how far it came.
-    async fn follow(
-        &self,
-        alias: &str,
-        mut stamp: Stamp,
-        head: Seq,
-        lease: &mut Lease,
-    ) -> Result<Seq> {
-        let began_at = stamp.position;
+    async fn follow(&self, alias: &str, stamp: Stamp, head: Seq, lease: &mut Lease) -> Result<Seq> {
+        let mut position = stamp.position;
         for _ in 0..BATCHES {
-            if stamp.position >= head {
+            if position >= head {
                 break;
             }
-            let changes = self.feed.changes(stamp.position, BATCH).await?;
-            stamp.position = changes.last().map_or(head, |change| change.seq);
+            let changes = self.feed.changes(position, BATCH).await?;
+            position = changes.last().map_or(head, |change| change.seq);
             let reader = Arc::clone(&self.reader);
             let actions = changes.into_iter().map(move |change| layout::action(change, &reader));
             self.client.bulk(alias, &blocking(|| Ok(actions.collect::<Vec<_>>())).await?).await?;
             lease.keep().await?;
         }
-        let position = stamp.position;
-        if position > began_at {
-            self.record(alias, stamp).await?;
+        if position > stamp.position {
+            self.record(alias, stamp.moved_to(position, self.feed.as_ref()).await?).await?;
         }
         Ok(position)
     }

@@ -25,14 +25,14 @@ pub(super) struct Contents {
     pub(super) currencies: Vec<String>,
 }
 
-/// The number of shards is left to the cluster's default, or the operator's index template.
+/// Shards and replicas are left to the cluster's defaults, or the operator's index template.
 pub(super) fn definition(alias: &str) -> Value {
     let keyword = json!({"type": "keyword"});
     let unsorted = json!({"type": "keyword", "doc_values": false});
     json!({
         "aliases": {alias: {}},
         // A deletion is remembered for longer than a writer can be late.
-        "settings": {"auto_expand_replicas": "0-1", "refresh_interval": "30s", "gc_deletes": "10m"},
+        "settings": {"refresh_interval": "30s", "gc_deletes": "10m"},
         "mappings": {
             "dynamic": false,
             "dynamic_templates": [{"facts": {"path_match": "facts.*", "mapping": {"type": "double"}}}],

@@ -15,7 +15,7 @@ use async_trait::async_trait;
 use iwant_core::{Error, ErrorKind, Result};
 use iwant_match::indexing::{Basis, Hit, Judge, Page, Ranked, TwinKey};
 use iwant_match::{Catalogue, RarityCache, Reader};
-use iwant_store::listings::{ChangeFeed, FeedPosition, Seq};
+use iwant_store::listings::{ChangeFeed, Seq};
 use iwant_store::meta::MetaStore;
 use iwant_webhook::outbound::Roots;
 use tokio::sync::Mutex;
@@ -27,6 +27,7 @@ use self::layout::Contents;
 use self::lease::Lease;
 use crate::readiness::Readiness;
 use crate::renewal::Renewal;
+use crate::stamp::Standing;
 use crate::{Index, POLL};
 
 const DEFAULT_NAME: &str = "iwant";
@@ -48,7 +49,7 @@ pub struct OpenSearchIndex {
 
 /// Where the index stood at the start of a step, and what became of that.
 struct Step {
-    feed: FeedPosition,
+    head: Seq,
     /// How far the index is, if it can follow the feed.
     position: Option<Seq>,
     needs_rarity: bool,
@@ -99,19 +100,21 @@ impl OpenSearchIndex {
         let feeder = &mut *self.feeder.lock().await;
         let before = self.position();
         let contents = self.read_contents(&self.alias).await?.unwrap_or_default();
-        let (feed, rarity) = (self.feed.position().await?, self.rarity.refresh().await?);
-        let position = Some(contents.stamp.position).filter(|_| contents.stamp.can_follow(&feed));
-        let is_current = position >= Some(feed.head);
+        let Standing { head, is_own, can_follow } =
+            contents.stamp.standing(self.feed.as_ref()).await?;
+        let rarity = self.rarity.refresh().await?;
+        let position = Some(contents.stamp.position).filter(|_| can_follow);
+        let is_current = position >= Some(head);
 
         let basis =
             Basis { reader_version: self.reader.version(), position: contents.stamp.position };
         let is_quiet = is_waited_for || is_current && basis.position == before;
         let needs_rarity =
             position.is_some() && self.renewal.is_due(&rarity, contents.listings, basis, is_quiet);
-        if !contents.stamp.is_of(&feed) {
+        if !is_own {
             self.readiness.reset();
         }
-        let has_caught_up = position.is_some_and(|at| self.readiness.has_caught_up(at, feed.head));
+        let has_caught_up = position.is_some_and(|at| self.readiness.has_caught_up(at, head));
         if has_caught_up && (rarity.version() > 0 || !needs_rarity) {
             self.readiness.set();
         }
@@ -131,7 +134,7 @@ impl OpenSearchIndex {
         if feeder.census.is_none() {
             feeder.lease.release().await?;
         }
-        outcome.map(|()| Step { feed, position, needs_rarity, has_worked: turn.is_some() })
+        outcome.map(|()| Step { head, position, needs_rarity, has_worked: turn.is_some() })
     }
 }
 
@@ -145,7 +148,7 @@ impl Index for OpenSearchIndex {
         let mut target = Seq::MAX;
         loop {
             let step = self.advance(true).await?;
-            target = target.min(step.feed.head);
+            target = target.min(step.head);
             if step.position >= Some(target) && !step.needs_rarity {
                 return Ok(());
             } else if !step.has_worked {

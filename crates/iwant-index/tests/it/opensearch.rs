@@ -89,6 +89,8 @@ async fn what_a_busy_cluster_refuses_is_sent_again() {
     // It refuses the listings' request whole, and then its last action alone.
     let proxy = async move |method: Method, uri: Uri, mut headers: HeaderMap, body: Bytes| {
         assert_eq!(headers["authorization"], "Basic dXNlcjpwQHNz");
+        // Anything else needs rights on indexes that are not ours.
+        assert!(uri.path().starts_with("/test-") || uri.path() == "/_aliases", "{uri}");
         headers.remove("content-length");
         let lines: Vec<_> = body.split_inclusive(|&byte| byte == b'\n').collect();
         let refusal = (lines.len() == 6).then(|| counted.fetch_add(1, SeqCst));
@@ -116,4 +118,22 @@ async fn what_a_busy_cluster_refuses_is_sent_again() {
     server.index.catch_up().await.unwrap();
     assert_eq!(server.ids("drill").await, ["1", "2", "3"]);
     assert_eq!(refusals.load(SeqCst), 2);
+}
+
+#[tokio::test]
+async fn the_reason_for_refusing_an_index_is_told() {
+    let refuse = async |method: Method| {
+        let error = json!({"error": {"type": "validation_exception", "reason": "too many shards"}});
+        let is_reading = method == Method::GET;
+        (
+            if is_reading { StatusCode::NOT_FOUND } else { StatusCode::BAD_REQUEST },
+            error.to_string(),
+        )
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let root = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(refuse)).into_future());
+
+    let server = open_at(&Shop::new().await, &root, "test").await;
+    assert!(server.index.step().await.unwrap_err().detail().ends_with("too many shards"));
 }

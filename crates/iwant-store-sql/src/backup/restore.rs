@@ -20,6 +20,7 @@ const BOOKKEEPING: &[&str] = &[
     "iwant_values",
     "iwant_rarity",
     "iwant_feed",
+    "iwant_feed_times",
     "iwant_watch_state",
     "iwant_watch_shards",
     "iwant_watch_workers",
