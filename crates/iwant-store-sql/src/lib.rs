@@ -30,6 +30,7 @@ mod listings;
 mod meta;
 mod migrations;
 mod reports;
+mod vectors;
 mod wants;
 mod watches;
 

@@ -27,6 +27,7 @@ pub mod meta;
 pub mod oversight;
 mod owner;
 pub mod reports;
+pub mod vectors;
 pub mod wants;
 pub mod watches;
 

@@ -10,6 +10,7 @@ use iwant_core::{Amount, Currency, Listing, Timestamp};
 use iwant_store::keys::{Key, KeyStore as _, Role};
 use iwant_store::listings::{ChangeFeed as _, ListingStore as _};
 use iwant_store::meta::MetaStore as _;
+use iwant_store::vectors::{Purpose, VectorStore as _};
 use iwant_store_sql::{BackupError, SqlStore};
 use serde_json::Value;
 use sqlx::{Connection as _, SqliteConnection};
@@ -57,6 +58,8 @@ async fn filled(store: SqlStore) -> SqlStore {
     let key = Key::new("agent".into(), "first\0\u{1}'\"\n".into(), Role::Agent, now);
     store.create_key(&key, &[0xff; 32]).await.unwrap();
     store.swap_value("nothing", None, b"").await.unwrap();
+    store.set_model_in_force(Some("model")).await.unwrap();
+    store.put_vectors("model", Purpose::Listing, &[(u64::MAX, vec![0, 255])]).await.unwrap();
     // More than one batch, and a tombstone for its nulls.
     let listing =
         |n: u64| Listing::new(n.to_string(), "Säge ".repeat(40), Amount(n), Currency::EUR);

@@ -39,5 +39,6 @@ on_both_databases!(listings, contract::listings::run);
 on_both_databases!(meta, contract::meta::run);
 on_both_databases!(oversight, contract::oversight::run);
 on_both_databases!(reports, contract::reports::run);
+on_both_databases!(vectors, contract::vectors::run);
 on_both_databases!(wants, contract::wants::run);
 on_both_databases!(watches, contract::watches::run);
