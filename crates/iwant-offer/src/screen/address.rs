@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::forbidden::Forbidden;
+use super::patterns::{ends_clause, last_words, pattern};
 use super::vocabulary::{is_spaced_letter, words};
-use super::{Forbidden, ends_clause, last_words, pattern};
 
 static BRACKETED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?: ?[(\[{<_] ?| [-*])([\pL0.@]+)(?: ?[)\]}>_] ?|[-*] )"));
@@ -27,7 +28,9 @@ pub(super) fn find(text: &str) -> Option<Forbidden> {
     let literal =
         text.match_indices(['.', '。']).map(|(at, dot)| (&text[..at], &text[at + dot.len()..]));
     let mut dots = literal.chain(words("dot").find_in(&text));
-    match dots.find(|(before, after)| is_host(before, after)) {
+    let gives_contact =
+        |before, after| !is_household_name(before, after) || follows_a_mailbox(before);
+    match dots.find(|(before, after)| is_host(before, after) && gives_contact(before, after)) {
         Some((before, _)) if follows_a_mailbox(before) => Some(Forbidden::Email),
         Some(_) => Some(Forbidden::Url),
         None => LINK.is_match(&text).then_some(Forbidden::Url),
@@ -79,6 +82,17 @@ fn is_host(before: &str, after: &str) -> bool {
         (true, _) if has_path || ends_clause(rest) => may_be_ending,
         // "um ponto com sombra" is no domain.
         (true, _) => is_surely_ending && !words("articles").has(label),
+    }
+}
+
+/// Whether the dot is in a name that everybody knows, as in "ASP.NET", and no path leads on from it.
+fn is_household_name(before: &str, after: &str) -> bool {
+    let (lead, label) = split_label(before);
+    let host_end = after.trim_start().trim_start_matches(|c| is_label_character(c) || c == '.');
+    let is_second_ending = words("domain endings").has(label) || label == "co";
+    match lead.strip_suffix('.') {
+        Some(lead) => is_second_ending && is_household_name(lead, after),
+        None => words("household names").has(label) && !host_end.starts_with('/'),
     }
 }
 

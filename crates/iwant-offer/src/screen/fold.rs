@@ -6,7 +6,7 @@ use iwant_core::text::is_invisible;
 use regex::{Captures, Regex};
 use unicode_normalization::UnicodeNormalization;
 
-use super::pattern;
+use super::patterns::pattern;
 
 static FOREIGN_DIGIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\d--0-9]"));
 static UNSPACED_SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.(\p{Lu}\p{Ll})"));

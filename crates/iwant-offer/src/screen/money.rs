@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::patterns::{ends_clause, last_words, pattern, words_of};
 use super::vocabulary::{is_spaced_letter, words};
-use super::{ends_clause, last_words, pattern};
 
 static NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"([0-9]{1,3}(?:[ .,'][0-9o]{3})+|[0-9][0-9o]*)(?:[.,][0-9]{1,2})?"));
@@ -58,9 +58,74 @@ impl<'a> Quantity<'a> {
 
     fn is_a_weight(&self) -> bool {
         let rest_of_sentence = self.after.split(['.', '?', '!']).next().unwrap_or_default();
-        [last_words(self.before, 8), rest_of_sentence]
-            .iter()
-            .any(|near| words("weighing").occurs_in(near))
+        // "A 10 pound dumbbell" says what kind of thing it is.
+        let noun = self.after.trim_start_matches([' ', '-']).strip_prefix("pound ");
+        let describes = noun.is_some_and(|noun| {
+            let lists =
+                ["after an amount", "terms of payment", "reductions", "verdicts", "offering"];
+            !ends_clause(noun) && !lists.iter().any(|list| words(list).starts(noun))
+        });
+        describes
+            || [last_words(self.before, 8), rest_of_sentence]
+                .iter()
+                .any(|near| words("weighing").occurs_in(near))
+    }
+
+    /// Whether its currency only says which thing is meant: "the 2 euro coin", "size EUR 42".
+    fn names_a_thing(&self) -> bool {
+        let next =
+            self.after.trim_start_matches(|c: char| !c.is_alphanumeric() && !",.?!;".contains(c));
+        let next = words("currencies")
+            .strip_from(next)
+            .or(words("pounds").strip_from(next))
+            .unwrap_or(next);
+        let next = next.trim_start_matches([' ', '-']);
+        let next = words("kinds of coin").strip_from(next).unwrap_or(next);
+        let lead = last_words(self.before, 3);
+        let is_named = words("things named by an amount").starts(next)
+            || words("things named by an amount")
+                .find_in(lead)
+                .any(|(_, between)| words("of").has(between.trim()))
+            || (self.size < 60 && words("sizes").occurs_in(lead));
+        is_named && !words("giving").occurs_in(last_words(self.before, 5))
+    }
+
+    /// "20% off", or "a discount of 10 percent".
+    fn is_a_discount(&self) -> bool {
+        let Some(rest) = words("percent").strip_from(self.after.trim_start()) else { return false };
+        let rest = words("of")
+            .strip_from(rest.trim_start())
+            .filter(|rest| !words("articles").starts(rest))
+            .unwrap_or(rest);
+        let reduction = words("reductions").strip_from(rest.trim_start());
+        reduction.is_some_and(|rest| ends_clause(rest) || words("after an amount").starts(rest))
+            || words("after a percentage").starts(rest)
+            || ((ends_clause(rest) || words("after an amount").starts(rest))
+                && self.follows("offering"))
+    }
+
+    /// Whether nothing but small words lie between a phrase of this list and the number.
+    fn follows(&self, list: &str) -> bool {
+        words(list).find_in(last_words(self.before, 8)).any(|(_, between)| {
+            let mut between = between.split(|c: char| !c.is_alphanumeric());
+            between.all(|word| {
+                word.is_empty() || words("before an amount").has(word) || is_number_word(word)
+            })
+        })
+    }
+
+    /// A number that is of nothing, and is put to the seller: "Is 400 ok?", "350 for both?", "9k?".
+    fn is_put_to_the_seller(&self) -> bool {
+        let sentence =
+            self.before.rsplit(['.', '?', '!', ',', ';']).next().unwrap_or_default().trim();
+        let is_bare = sentence.is_empty() || words("asking").ends(last_words(sentence, 2));
+        let verdict = words("verdicts").strip_from(self.after.trim_start());
+        let is_judged =
+            verdict.is_some_and(|rest| ends_clause(rest) || words("after a verdict").starts(rest));
+        let is_alone = self.before.trim().is_empty()
+            && self.after.trim_matches([' ', '?', '!', '.']).is_empty();
+        // Up to 31 it may be a day.
+        self.size > 31 && is_bare && (is_judged || is_alone || words("for it").starts(self.after))
     }
 
     fn is_offered(&self) -> bool {
@@ -72,14 +137,6 @@ impl<'a> Quantity<'a> {
         }
         // Anything else after it is a unit or a thing being counted.
         let stands_alone = ends_clause(self.after) || words("after an amount").starts(self.after);
-        let follows = |list| {
-            words(list).find_in(lead).any(|(_, between)| {
-                let mut between = between.split(|c: char| !c.is_alphanumeric());
-                between.all(|word| {
-                    word.is_empty() || words("before an amount").has(word) || is_number_word(word)
-                })
-            })
-        };
         // "Is the 308 enough?" is about a thing.
         let is_judged =
             words("verdicts on an amount").starts(self.after) && !words("articles").ends(lead);
@@ -90,8 +147,12 @@ impl<'a> Quantity<'a> {
         words("terms of payment").starts(self.after.trim_start_matches([',', ' ']))
             || (is_judged && self.size >= 100)
             || (is_reduction && !words("articles").ends(lead))
+            || self.is_put_to_the_seller()
             || (stands_alone
-                && (follows("offering") || (self.size >= 100 && follows("suggesting"))))
+                && (self.follows("offering") || (self.size >= 100 && self.follows("suggesting"))))
+            || (stands_alone
+                && self.follows("own limit")
+                && !words("weighing").occurs_in(self.after))
     }
 }
 
@@ -119,7 +180,7 @@ fn quantities(text: &str) -> impl Iterator<Item = Quantity<'_>> {
             digits.parse().unwrap_or(u64::MAX),
         ))
     });
-    let in_words = super::words_of(text).filter_map(|(start, word)| {
+    let in_words = words_of(text).filter_map(|(start, word)| {
         Some(Quantity::new(&text[..start], &text[start + word.len()..], size_in_words(word)?))
     });
     let in_ideographs = text.match_indices(['十', '百', '千', '万', '萬']);
@@ -129,9 +190,11 @@ fn quantities(text: &str) -> impl Iterator<Item = Quantity<'_>> {
 }
 
 pub(super) fn has_amount_with_currency(text: &str) -> bool {
-    quantities(text).any(|quantity| quantity.follows_a_currency() || quantity.precedes_a_currency())
+    quantities(text)
+        .any(|it| (it.follows_a_currency() || it.precedes_a_currency()) && !it.names_a_thing())
 }
 
 pub(super) fn has_bare_amount(text: &str) -> bool {
-    quantities(text).any(|quantity| quantity.is_offered())
+    words("shares of a price").occurs_in(text)
+        || quantities(text).any(|it| it.is_offered() || it.is_a_discount())
 }

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::patterns::{last_words, pattern, words_of};
 use super::vocabulary::words;
-use super::{last_words, pattern, words_of};
 
 /// The shortest number that can be dialled, within an area.
 const FEWEST_DIGITS: usize = 7;
@@ -106,6 +106,7 @@ fn is_phone(before: &str, run: &str, after: &str) -> bool {
     match label {
         Some(Label::Code) => return false,
         Some(Label::Phone) if digit_count(run) > 8 && digit_count(unexplained) > 8 => return true,
+        None if is_barcode(run) => return false,
         _ => {}
     }
     let (mut digits, is_labelled) = (unexplained, label.is_some());
@@ -122,6 +123,17 @@ fn is_phone(before: &str, run: &str, after: &str) -> bool {
         FEWEST_DIGITS => LOCAL_NUMBER.is_match(digits) && !digits.ends_with("00"),
         _ => true,
     }
+}
+
+/// An EAN or a UPC with its check digit right, whole or grouped as it is printed.
+fn is_barcode(run: &str) -> bool {
+    let groups: Vec<_> = run.split([' ', '-']).map(str::len).collect();
+    let digits = run.bytes().rev().filter(u8::is_ascii_digit).map(|digit| u32::from(digit - b'0'));
+    let sum: u32 =
+        digits.zip([1, 3].into_iter().cycle()).map(|(digit, weight)| digit * weight).sum();
+    let has_shape = matches!(groups[..], [12 | 13] | [1, 6, 6] | [1, 5, 5, 1])
+        || (run.starts_with("97") && groups.len() == 5);
+    has_shape && digit_count(run) >= 12 && !run.starts_with("00") && sum.is_multiple_of(10)
 }
 
 /// Two groups of four, as in Denmark or Hong Kong, of which the first only looks like a year.
