@@ -1,11 +1,11 @@
 """Gives a running installation every kind of record, the way its users would."""
 
 import json
-import re
 from typing import Any
 
+from buyer import confirm
 from installation import Installation, Server, wait_for
-from mailpit import Mail, Mailpit, code_in, link_in
+from mailpit import Mail, Mailpit, link_in
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
 SELLER = "seller@example.org"
@@ -36,7 +36,7 @@ class History:
         self.open_interest = self.express_interest("ann@example.com", PRIVATE_MESSAGE)
         report = link_in(self.express_interest("bob@example.com", REPORTED_MESSAGE), "report")
         form = {"action": "report", "reason": "abusive", "note": MARKUP}
-        server.client().post(report, data=form).raise_for_status()
+        server.client().post(report, data=form, follow_redirects=True).raise_for_status()
         site.cli("seller", "add", "bouncing", "--email", "seller@example.net")
 
     def post(self, path: str, **arguments: Any) -> Any:
@@ -81,10 +81,5 @@ class History:
         """Returns the mail that asks the seller."""
         offer = self.post("search", title="cordless drill")["matches"][0]["x_iwant_offer_url"]
         url = self.post("interests", offerUrl=offer, message=message)["confirmUrl"]
-        browser = self.server.client()
-        page = browser.post(url, data={"email": buyer})
-        code = code_in(self.mailpit.take(buyer, "Your code"))
-        for fields in [{"action": "code", "code": code}, {"action": "send", "agree": "yes"}]:
-            ticket = re.findall(r'name="ticket" value="([^"]+)"', page.text)[0]
-            page = browser.post(url, data={"ticket": ticket, **fields}).raise_for_status()
+        confirm(self.server.client(), url, self.mailpit, buyer)
         return self.mailpit.take(SELLER, "Someone is interested")

@@ -56,6 +56,11 @@ class Mailpit:
         except httpx.TransportError:
             return False
 
+    def refuse_senders(self, is_refusing: bool) -> None:
+        """Answers MAIL FROM with 550. It needs the option --enable-chaos."""
+        trigger = {"ErrorCode": 550, "Probability": 100 * is_refusing}
+        self.api.put("/chaos", json={"Sender": trigger}).raise_for_status()
+
     def unread(self, to: str, subject: str = "") -> list[str]:
         messages = self.api.get("/messages").json()["messages"]
         return [

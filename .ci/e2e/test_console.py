@@ -1,14 +1,13 @@
-"""The console in Chromium. With IWANT_TEST_SCREENSHOTS set to a folder, each page is saved there."""
+"""The console in Chromium."""
 
 import csv
-import os
 import re
-import shutil
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+import browser
+from browser import open_tab, press
 from history import MARKUP, PRIVATE_MESSAGE, REPORTED_MESSAGE, History
 from installation import wait_for
 
@@ -16,35 +15,22 @@ SECTIONS = ["Overview", "Playground", "Demand", "Sources", "Watches", "Sellers",
 WATCH = "00000000-0000-4000-8000-000000000000"
 PAGES = ["", "/demand/unmet", f"/watches/{WATCH}", *(f"/{name.lower()}" for name in SECTIONS[1:])]
 ACTIONS = [
-    *["/playground", "/keys", "/keys/rotate", "/keys/revoke", "/sellers/block"],
+    *["/sellers/unblock", "/keys", "/keys/rotate", "/keys/revoke", "/sellers/block"],
     *["/sellers/retry-mail", f"/watches/{WATCH}/redeliver", f"/watches/{WATCH}/resume"],
 ]
 
 
 @pytest.fixture
 def tab():
-    """It reaches loopback only, and nothing in it may raise an alert or break the page's policy."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab, complaints = browser.new_page(), []
-        tab.route(re.compile(r"^(?!http://127\.0\.0\.1:)"), lambda route: route.abort())
-        tab.on("console", lambda message: complaints.append(message.text))
-        tab.on("dialog", lambda ask: ask.accept() if ask.type == "confirm" else ask.dismiss())
-        tab.on("dialog", lambda ask: ask.type == "confirm" or complaints.append(ask.message))
+    with open_tab(has_scripts=True) as tab:
         yield tab
-        assert [text for text in complaints if "status of 4" not in text] == []
 
 
 def look(tab, name):
-    """Checks that a page fits a phone and a desktop, and shows nothing private."""
-    tab.wait_for_load_state()
+    """Also checks that a page shows nothing private."""
+    browser.look(tab, f"console-{name}")
     assert not re.search(f"@example|/hook|{re.escape(PRIVATE_MESSAGE)}", tab.content())
     assert tab.locator("main script, [onerror]").count() == 0
-    for device, width in [("phone", 390), ("desktop", 1280)]:
-        tab.set_viewport_size({"width": width, "height": 800})
-        assert tab.evaluate("document.documentElement.scrollWidth") <= width
-        if folder := os.environ.get("IWANT_TEST_SCREENSHOTS"):
-            tab.screenshot(path=Path(folder) / f"console-{device}-{name}.png", full_page=True)
 
 
 def go(tab, section):
@@ -52,12 +38,8 @@ def go(tab, section):
     expect(tab.get_by_role("heading", level=1)).to_have_text(section)
 
 
-def press(within, name):
-    within.get_by_role("button", name=name).click()
-
-
-def sign_in(tab, server, key):
-    tab.goto(f"{server.url}/console")
+def sign_in(tab, server, key, page=""):
+    tab.goto(f"{server.url}/console{page}")
     tab.get_by_label("Operator key").fill(key)
     press(tab, "Sign in")
 
@@ -101,13 +83,25 @@ def test_every_page_of_an_empty_server(site, tab):
     sign_in(tab, server, "a wrong key")
     expect(tab.get_by_role("alert")).to_contain_text("not an operator's key")
     look(tab, "sign-in")
-    sign_in(tab, server, key)
+    sign_in(tab, server, key, "/demand?days=abc")
+    expect(tab.get_by_role("alert")).to_contain_text("days")
+    look(tab, "failure")
     for section in SECTIONS:
         go(tab, section)
         assert section == "Keys" or tab.locator(".empty").count() > 0
         look(tab, f"empty-{section.lower()}")
+
+    questions = []
+    tab.on("dialog", lambda ask: questions.append(ask.message))
+    press(tab, "Rotate")
+    assert "signed in with this key" in questions[0] and "last operator" in questions[0]
+    assert server.client(tab.locator("#secret").inner_text()).get("/v1/sellers").is_success
+    copy = {cookie["name"]: cookie["value"] for cookie in tab.context.cookies()}
     press(tab, "Sign out")
     expect(tab.get_by_label("Operator key")).to_be_visible()
+    thief = server.client()
+    thief.cookies.update(copy)
+    assert thief.get("/console/keys").status_code == 303
 
 
 def test_the_demo_prints_a_link_that_signs_in(site, tab):
@@ -157,18 +151,25 @@ def test_every_page_of_a_busy_server(site, tab, mailpit, receiver):
     press(tab, "Redeliver")
     assert receiver.next_request()[1] == first_delivery
     look(tab, "watch")
+    assert receiver.requests == []
 
     go(tab, "Sellers")
     wait_for("the bounce", lambda: tab.reload() and tab.get_by_text("Retry all").count())
     expect(tab.locator("#reports")).to_contain_text(REPORTED_MESSAGE)
-    look(tab, "sellers")
     press(tab, "Block buyer")
-    expect(tab.get_by_role("status")).to_contain_text("blocked")
+    expect(tab.locator("#reports")).to_contain_text("blocked")
+    look(tab, "sellers")
+    press(tab.locator("#blocks tr").filter(has_text="all sellers"), "Lift")
+    expect(tab.locator("#reports")).not_to_contain_text("blocked")
     press(tab, "Retry all")
     expect(tab.get_by_role("status")).to_contain_text("Queued")
 
     go(tab, "Keys")
     tab.get_by_label("Name").fill(MARKUP)
+    tab.get_by_label("Role").select_option("supplier")
+    press(tab, "Create key")
+    expect(tab.get_by_label("Name")).to_have_value(MARKUP)
+    tab.get_by_label("Role").select_option("agent")
     press(tab, "Create key")
     made = server.client(tab.locator("#secret").inner_text())
     assert made.get("/v1/watches").status_code == 200
@@ -180,3 +181,26 @@ def test_every_page_of_a_busy_server(site, tab, mailpit, receiver):
     go(tab, "Overview")
     wait_for("both charts", lambda: tab.reload() and tab.locator("svg.chart").count() == 2)
     look(tab, "overview")
+
+
+def test_what_fails_is_shown_with_the_way_to_it(site, tab, receiver):
+    # Its certificate is not among the roots, so every delivery fails.
+    site.settings["outbound_allow"] = receiver.settings["outbound_allow"]
+    server, feed = site.serve(), site.folder / "feed.jsonl"
+    feed.write_text('{"source_id":"1","title":"Hand saw","price_cents":900,"price_currency":"USD"}')
+    site.cli("supply", "import", feed, "--source", "shop")
+    agent = server.client(site.cli("key", "create", "agent"))
+    watch = {"title": "hand saw", "webhook_url": receiver.url}
+    wait_for("the index", lambda: agent.post("/v1/search", json=watch).json()["matches"])
+    agent.post("/v1/watches", json=watch).raise_for_status()
+
+    sign_in(tab, server, site.cli("key", "create", "admin", "--operator"))
+    trouble = tab.locator(".trouble").filter(has_text="deliveries to https://127.0.0.1")
+    wait_for("the failure", lambda: tab.reload() and trouble.count())
+    look(tab, "failing-overview")
+    go(tab, "Watches")
+    expect(tab.get_by_role("table")).to_contain_text("failing")
+    look(tab, "failing-watches")
+    trouble.get_by_role("link").click()
+    expect(tab.get_by_role("heading", level=1)).to_have_text("hand saw")
+    look(tab, "failing-watch")

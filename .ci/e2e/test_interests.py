@@ -1,12 +1,7 @@
-"""Interest in an offer, with a browser, an SMTP server, and two servers that forward.
-
-With IWANT_TEST_SCREENSHOTS set to a folder, every page and mail is saved there at two widths.
-"""
+"""Interest in an offer, with a browser, an SMTP server, and two servers that forward."""
 
 import json
-import os
 import re
-import shutil
 import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,14 +9,15 @@ from pathlib import Path
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from browser import look, open_tab, press
 from buyer import BUYER, confirm
 from installation import free_port, wait_for
 from mailpit import code_in, link_in, make_certificate
 
 SELLER = "seller@example.org"
-MESSAGE = "Has it had one owner? <b>I</b> could come on Saturday.\nDěkuji!"
+MESSAGE = "Has it had one owner? <b>I</b> could come on Saturday.\n\nDěkuji!"
 TITLE = "Škoda Octavia Combi 2.0 TDI <Style>, 2018"
 CAR = {
     "source_id": "car-1",
@@ -34,34 +30,12 @@ CAR = {
     "specs": {"mileage_km": 145000, "fuel": "diesel"},
     "seller": "s-1",
 }
-WIDTHS = {"phone": 360, "desktop": 1280}
-
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
 def page():
-    """A phone without JavaScript, on which nothing may be refused or fail to load."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_context(java_script_enabled=False).new_page()
-        complaints = []
-        page.on("console", lambda message: complaints.append(message.text))
-        yield page
-        assert [text for text in complaints if "status of 4" not in text] == []
-
-
-def look(page, name, heading=None):
-    """Checks that a page fits both widths, and that each of its fields has a label."""
-    if heading:
-        expect(page.get_by_role("heading", level=1)).to_have_text(heading)
-    fields = "[...document.querySelectorAll('input:not([type=hidden]), textarea')]"
-    assert page.evaluate(f"{fields}.every(field => field.labels.length)")
-    for device, width in WIDTHS.items():
-        page.set_viewport_size({"width": width, "height": 640})
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        if folder := os.environ.get("IWANT_TEST_SCREENSHOTS"):
-            page.screenshot(path=Path(folder) / f"{device}-{name}.png", full_page=True)
+    with open_tab(has_scripts=False) as tab:
+        yield tab
 
 
 def read(page, name, mail):
@@ -70,10 +44,6 @@ def read(page, name, mail):
     tab.set_content(mail["HTML"])
     look(tab, f"mail-{name}")
     return tab
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
 
 
 def stock(site, *flags, title=TITLE):
@@ -122,16 +92,23 @@ def test_a_browser_walks_from_a_match_to_contacts_shared(install, mailpit, page)
     [match] = call(agent, "demand.search", title="skoda octavia combi")["matches"]
     page.goto(match["url"])
     look(page, "offer", TITLE)
+    expect(page.locator("dl")).to_contain_text(re.compile(r"Mileage\s+145,000 km"))
     offer = {"offerUrl": match["x_iwant_offer_url"], "message": MESSAGE}
     interest = call(anonymous, "intent_express_interest", **offer)
     by_code = {"interestCode": interest["interestCode"]}
 
     page.goto(interest["confirmUrl"])
     look(page, "confirm", "Tell the seller you are interested")
+    page.get_by_label("Your email address").fill("buyer@example")
+    press(page, "Send me a code")
+    expect(page.get_by_label("Your email address")).to_have_value("buyer@example")
+    look(page, "confirm-refused")
     page.get_by_label("Your email address").fill(BUYER)
     press(page, "Send me a code")
     look(page, "code", "Check your email")
     mail = mailpit.take(BUYER, "Your code")
+    press(page, "Send the code again")
+    mailpit.take(BUYER, "Your code")
     read(page, "code", mail)
     page.goto(interest["confirmUrl"])
     page.get_by_label("Code").fill("1")
@@ -153,7 +130,10 @@ def test_a_browser_walks_from_a_match_to_contacts_shared(install, mailpit, page)
     page.goto(link_in(receipt, "withdraw"))
     look(page, "withdraw", "Withdraw your interest?")
     asked = mailpit.take(SELLER, f"Someone is interested in your offer: {TITLE}")
-    assert BUYER not in json.dumps(asked)
+    assert BUYER not in json.dumps(asked) and not mailpit.unread(BUYER)
+    page.goto(link_in(asked, "seller"))
+    expect(page.get_by_role("link", name=TITLE)).to_be_visible()
+    look(page, "seller-open")
     assert asked["Headers"]["List-Unsubscribe"] == [f"<{link_in(asked, 'seller')}>"]
     answer = read(page, "interest", asked).get_by_role("link", name="Accept or decline")
     page.goto(answer.get_attribute("href"))
@@ -172,6 +152,8 @@ def test_a_browser_walks_from_a_match_to_contacts_shared(install, mailpit, page)
     for name, url, heading in [
         ("used", interest["confirmUrl"], "You both said yes"),
         ("unknown", interest["confirmUrl"][:-1], "This link does not work"),
+        ("cut", f"{server.url}/interest/conf", "This link does not work"),
+        ("home", server.url, "Find offers with your AI assistant"),
         ("privacy", f"{server.url}/privacy", "Privacy"),
         ("terms", f"{server.url}/terms", "Terms"),
         ("report", link_in(asked, "report"), "Report this message"),
@@ -183,7 +165,7 @@ def test_a_browser_walks_from_a_match_to_contacts_shared(install, mailpit, page)
     look(page, "reported", "Thank you for your report")
     assert json.loads(site.cli("interests", "reports", "--json"))[0]["message"] == MESSAGE
     page.goto(link_in(asked, "seller"))
-    look(page, "opt-out", "Stop receiving interests?")
+    look(page, "opt-out", "You will hear from interested buyers")
     press(page, "Stop receiving interests")
     look(page, "opted-out", "You will get no more interests")
     assert "opted_out" in site.cli("seller", "list")
@@ -191,8 +173,101 @@ def test_a_browser_walks_from_a_match_to_contacts_shared(install, mailpit, page)
     assert readable_secrets(site) == []
     exported = json.loads(site.cli("privacy", "export", BUYER))
     assert exported["interests_sent"][0]["message"] == MESSAGE
-    site.cli("privacy", "erase", BUYER)
+    page.goto(link_in(receipt, "withdraw"))
+    look(page, "erase", "You both said yes")
+    page.get_by_role("checkbox").check()
+    press(page, "Delete my data")
+    look(page, "erased", "Your data is deleted")
     assert call(anonymous, "intent_get_interest", **by_code)["found"] is False
+    assert len(json.loads(site.cli("interests", "reports", "--json"))) == 1
+
+    page.get_by_role("link", name="Your data").click()
+    look(page, "data", "See or delete your data")
+    page.get_by_label("Your email address").fill(SELLER)
+    press(page, "Send me a code")
+    page.get_by_label("Code").fill(code_in(mailpit.take(SELLER, "Your code")))
+    press(page, "Continue")
+    look(page, "data-proved")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download a copy").click()
+    assert json.loads(download.value.path().read_text())["sellers"][0]["id"] == "s-1"
+    assert site.cli("privacy", "erase", SELLER).startswith("Erased. Interests: 0. Sellers: 1.")
+
+
+def test_people_are_told_when_the_mail_server_refuses(install, mailpit, page):
+    mailpit.start("--smtp-allowed-recipients", "com$")
+    site = install(smtp_url=f"smtp://127.0.0.1:{mailpit.port}")
+    stock(site, "--verified")
+    server = site.serve()
+    agent, offer = server.client(), f"{server.url}/offers/cars/car-1"
+    page.goto(call(agent, "intent_express_interest", offerUrl=offer)["confirmUrl"])
+    page.get_by_label("Your email address").fill("buyer@example.con")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Send me a code").dblclick()
+    wait_for("the refusal", lambda: page.reload() and page.get_by_role("alert").count())
+    look(page, "code-refused")
+
+    press(page, "Use another address")
+    page.get_by_label("Your email address").fill(BUYER)
+    press(page, "Send me a code")
+    page.get_by_label("Code").fill(code_in(mailpit.take(BUYER, "Your code")))
+    press(page, "Continue")
+    page.get_by_role("checkbox").check()
+    page.get_by_role("button", name="Send to the seller").dblclick()
+    ended = mailpit.take(BUYER, "Your interest has ended")
+    assert "could not deliver" in ended["Text"]
+    read(page, "ended", ended)
+    page.reload()
+    look(page, "unreachable", "We could not reach the seller")
+    assert call(agent, "intent_express_interest", offerUrl=offer)["status"] == "not_available"
+    assert "undeliverable" in site.cli("seller", "list")
+
+
+def test_an_interest_is_withdrawn_or_declined(install, mailpit, page):
+    mailpit.start()
+    site = install(smtp_url=f"smtp://127.0.0.1:{mailpit.port}")
+    stock(site, "--verified")
+    server = site.serve()
+    agent, offer = server.client(), f"{server.url}/offers/cars/car-1"
+    for button, buyer_reads, seller_reads in [
+        ("Withdraw", "Your interest is withdrawn", "The buyer withdrew their interest"),
+        ("Decline", "The seller declined", "You declined"),
+    ]:
+        confirm(
+            agent, call(agent, "intent_express_interest", offerUrl=offer)["confirmUrl"], mailpit
+        )
+        buyers = link_in(mailpit.take(BUYER, "Your interest was sent"), "withdraw")
+        sellers = link_in(mailpit.take(SELLER, "Someone is interested"), "answer")
+        page.goto(buyers if button == "Withdraw" else sellers)
+        press(page, button)
+        for party, url, heading in [
+            ("buyer", buyers, buyer_reads),
+            ("seller", sellers, seller_reads),
+        ]:
+            page.goto(url)
+            look(page, f"{button.lower()}-{party}", heading)
+
+
+def test_mail_waits_while_its_sender_is_refused(install, mailpit):
+    mailpit.start("--enable-chaos")
+    mailpit.refuse_senders(True)
+    site = install(smtp_url=f"smtp://127.0.0.1:{mailpit.port}")
+    stock(site)
+    assert "the sender was not accepted" in site.run("iwant", "doctor").stdout
+    site.serve()
+    status = ("interests", "status", "--json")
+    [delayed] = wait_for("the refusal", lambda: json.loads(site.cli(*status))["delayed_mail"])
+    assert "550" in delayed["reason"]
+    mailpit.refuse_senders(False)
+    mailpit.take(SELLER, "Hear from buyers")
+
+
+def test_an_undeclared_proxy_is_pointed_out(install):
+    site = install(public_url="https://shop.example")
+    server = site.serve()
+    server.client().get("/terms", headers={"X-Forwarded-For": "203.0.113.5"})
+    assert "--behind-proxy" in server.output()
+    assert "--behind-proxy" in site.run("iwant", "doctor").stdout
 
 
 @pytest.mark.parametrize(
@@ -211,7 +286,7 @@ def test_mail_is_retried_under_tls_and_a_refusal_is_shown(
     wait_for("a failed attempt", lambda: "will be retried" in server.output())
     tls = ["--smtp-tls-cert", certificate, "--smtp-tls-key", key, option]
     mailpit.start(*tls, "--smtp-auth-file", tmp_path / "users", "--smtp-allowed-recipients", "org$")
-    mailpit.take(SELLER, "Hear from buyers")
+    assert mailpit.take(SELLER, "Hear from buyers")["Username"] == "shop"
 
     site.cli("seller", "add", "s-2", "--email", "nobody@example.net")
     status = ("interests", "status", "--json")

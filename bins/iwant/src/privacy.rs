@@ -3,7 +3,6 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use iwant_app::{Base, Settings, interests};
-use iwant_service::interests::{EmailAddress, Erased};
 
 use crate::output::{print, print_json};
 
@@ -28,16 +27,16 @@ pub(crate) struct Person {
 impl Command {
     pub(crate) async fn run(self, settings: Settings) -> Result<()> {
         let (Self::Export(person) | Self::Erase(person)) = &self;
-        let address: EmailAddress =
+        let address =
             person.address.as_deref().or(person.email.as_deref()).unwrap_or_default().parse()?;
-        let interests = interests::open(&Base::open(settings).await?);
+        let privacy = interests::privacy(&Base::open(settings).await?);
         match self {
-            Self::Export(_) => print_json(&interests.export(&address).await?),
+            Self::Export(_) => print_json(&privacy.export(&address).await?),
             Self::Erase(_) => {
-                let Erased { interests, sellers, mail, .. } = interests.erase(&address).await?;
-                print(format_args!(
-                    "Erased. Interests: {interests}. Sellers: {sellers}. Unsent mails: {mail}."
-                ))
+                let erased = privacy.erase(&address).await?.into_iter();
+                let counts: Vec<_> =
+                    erased.map(|(kind, count)| format!("{kind}: {count}.")).collect();
+                print(format_args!("Erased. {}", counts.join(" ")))
             }
         }
     }

@@ -54,6 +54,9 @@ impl Command {
                     SellerStatus::OptedOut => format!(
                         "{id} has opted out. Only they can undo that, by the link in our mail."
                     ),
+                    _ => format!(
+                        "Mail to {id} bounced. Give another address or, if that one works again, remove them first."
+                    ),
                 })
             }
             Self::List { json: true } => print_json(&all(&interests).await?),

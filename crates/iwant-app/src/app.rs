@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use iwant_core::Listing;
+use iwant_http::pages::Pages;
 use iwant_http::{Observer, Policy};
 use iwant_service::jobs::Worker;
 use iwant_service::monitor::Monitor;
@@ -40,12 +41,14 @@ impl App {
         matching: Matching,
         parts: Parts,
         monitor: Arc<Monitor>,
+        pages: &Pages,
     ) -> Self {
         let logs_requests = base.settings.log_format == LogFormat::Json;
         let observer = Observer { metrics: parts.metrics, logs_requests };
         let api = Arc::new(api);
+        let router = iwant_http::router(api.clone(), parts.pages, policy(&base.settings), observer);
         Self {
-            router: iwant_http::router(api.clone(), parts.pages, policy(&base.settings), observer),
+            router: pages.for_browsers(router),
             monitor,
             everything: Worker::new([parts.upkeep.clone(), parts.jobs].concat()),
             upkeep: Worker::new(parts.upkeep),

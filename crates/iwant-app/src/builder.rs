@@ -2,9 +2,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use iwant_mail::Mailer;
 use iwant_match::SupplySource;
 use iwant_service::discovery::{Discovery, Readiness};
-use iwant_service::interests::Mailer;
 use iwant_service::retention::{self, Periods};
 use iwant_service::{Api, Authenticator, Clock, Random, SystemClock, SystemRandom};
 use iwant_store::listings::ChangeFeed;
@@ -115,7 +115,7 @@ impl Builder {
 
         supply::install(&base, &mut parts);
         live::install(&base, &mut parts)?;
-        interests::install(&base, &mut parts, self.mailer).await?;
+        let pages = interests::install(&base, &mut parts, self.mailer).await?;
         let matching =
             matching::install(&base, &mut parts, self.catalogue.as_ref().map(|own| own.name()))
                 .await?;
@@ -124,7 +124,7 @@ impl Builder {
         let monitor = ops::install(&base, &mut parts, &matching)?;
 
         let api = seal_api(&base, &mut parts);
-        Ok(App::new(base, api, matching, parts, monitor))
+        Ok(App::new(base, api, matching, parts, monitor, &pages))
     }
 }
 

@@ -40,7 +40,7 @@ mod supply;
 mod watches;
 
 #[doc(inline)]
-pub use iwant_service::interests::{Mail, MailError, Mailer};
+pub use iwant_mail::{Mail, MailError, Mailer};
 pub use iwant_service::{
     Authenticator, Clock, Identity, Keys, ManualClock, Random, SecretKey, VaultError,
 };

@@ -7,6 +7,7 @@ use iwant_store::listings::{ChangeFeed, ListingLookup};
 use iwant_store::meta::{MetaStore, RarityStore};
 use iwant_store::oversight::OversightStore;
 use iwant_store::reports::ReportStore;
+use iwant_store::sessions::SessionStore;
 use iwant_store::wants::WantStore;
 use iwant_store::watches::StandingWantStore;
 
@@ -30,6 +31,7 @@ store! {
     RarityStore,
     OversightStore,
     ReportStore,
+    SessionStore,
     WantStore,
     StandingWantStore,
     CopyStore,

@@ -1,6 +1,6 @@
 //! The three tools of the offer profile. They need no key.
 
-use iwant_offer::wire::{InterestReply, WrittenBy};
+use iwant_core::interest::{EXPRESS_TOOL, GET_TOOL, InterestReply, WITHDRAW_TOOL, WrittenBy};
 use serde_json::json;
 
 use crate::retry::Repeat::{Harmful, Harmless};
@@ -20,16 +20,16 @@ impl Client {
             Some((text, by)) => json!({"offerUrl": offer_url, "message": text, "writtenBy": by}),
             None => json!({"offerUrl": offer_url}),
         };
-        self.tool("intent_express_interest", Harmful, &arguments).await
+        self.tool(EXPRESS_TOOL, Harmful, &arguments).await
     }
 
     /// Reads where an interest stands.
     pub async fn get_interest(&self, code: &str) -> Result<InterestReply> {
-        self.tool("intent_get_interest", Harmless, &json!({"interestCode": code})).await
+        self.tool(GET_TOOL, Harmless, &json!({"interestCode": code})).await
     }
 
     /// Takes an interest back, unless the contacts were already exchanged.
     pub async fn withdraw_interest(&self, code: &str) -> Result<InterestReply> {
-        self.tool("intent_withdraw_interest", Harmless, &json!({"interestCode": code})).await
+        self.tool(WITHDRAW_TOOL, Harmless, &json!({"interestCode": code})).await
     }
 }

@@ -23,6 +23,7 @@
 
 mod client;
 mod error;
+mod holder;
 mod interests;
 mod retry;
 mod wants;
@@ -32,5 +33,6 @@ pub mod wire;
 
 pub use client::{Client, ClientBuilder};
 pub use error::{Error, Result};
-pub use iwant_offer::wire::{InterestReply, WrittenBy};
+pub use holder::RemoteHolder;
+pub use iwant_core::interest::{InterestReply, WrittenBy};
 pub use wants::{Capabilities, NewWant, Search, WantReply};

@@ -18,6 +18,7 @@ mod constraints;
 mod demand;
 mod error;
 mod id;
+pub mod interest;
 mod kinds;
 pub mod limits;
 mod listing;

@@ -1,6 +1,6 @@
 //! Making a stranger's text safe for a model or a person to read.
 
-use url::Url;
+use url::{Host, Url};
 
 /// Longer links exist, but browsers and mail programs do not reliably follow them.
 const LINK_BYTES: usize = 2048;
@@ -66,6 +66,17 @@ pub fn web_link(text: &str) -> Option<String> {
     let url = Url::parse(text).ok()?;
     let is_usable = matches!(url.scheme(), "http" | "https") && url.as_str().len() <= LINK_BYTES;
     is_usable.then(|| url.into())
+}
+
+/// Whether a URL of any scheme names this machine.
+pub fn is_loopback(url: &Url) -> bool {
+    // Under a scheme such as smtp, the host is left unparsed.
+    match url.host_str().map(Host::parse) {
+        Some(Ok(Host::Domain(name))) => name == "localhost",
+        Some(Ok(Host::Ipv4(address))) => address.is_loopback(),
+        Some(Ok(Host::Ipv6(address))) => address.is_loopback(),
+        _ => false,
+    }
 }
 
 #[cfg(test)]

@@ -69,6 +69,7 @@ impl Gate {
             call.identity = self.api.identify(&token).await;
         }
         call.address = self.client_address(request);
+        crate::proxy::warn_if_unknown(&request.headers, call.address);
         self.count(&call)?;
         call.user = text_header(&request.headers, "X-IWant-User")?;
         call.idempotency_key = text_header(&request.headers, "Idempotency-Key")?;

@@ -7,6 +7,7 @@
 
 mod body;
 pub mod console;
+mod cookies;
 mod documents;
 mod gate;
 mod mcp;
@@ -15,6 +16,7 @@ mod observe;
 mod openapi;
 pub mod pages;
 mod probes;
+mod proxy;
 mod rate_limit;
 mod reply;
 mod rest;
@@ -27,5 +29,6 @@ pub use oauth::ProtectedResource;
 pub use observe::Observer;
 pub use openapi::openapi;
 pub use probes::probes;
+pub use proxy::UNKNOWN_PROXY;
 pub use router::router;
 pub use serve::{TlsError, serve, tls_acceptor};

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, header};
-use axum::middleware::{Next, from_fn, from_fn_with_state, map_response};
+use axum::middleware::{Next, from_fn_with_state, map_response};
 use axum::response::{IntoResponse as _, Response};
 use iwant_core::{Error, ErrorKind, limits};
 use iwant_service::Api;
@@ -25,8 +25,7 @@ pub fn router(api: Arc<Api>, pages: Router, policy: Policy, observer: Observer) 
     let pages = documents::routes()
         .with_state(gate.clone())
         .merge(pages)
-        .route_layer(from_fn_with_state(gate.clone(), admit_page))
-        .route_layer(from_fn(word_for_people));
+        .route_layer(from_fn_with_state(gate.clone(), admit_page));
     // The published SDKs hard-code the forms under /api.
     let router = Router::new()
         .nest("/v1", rest.clone())
@@ -68,20 +67,6 @@ async fn admit_page(
     let body = read_bytes(body, limits::REQUEST_BYTES).await?;
     let _place = gate.take_place()?;
     Ok(next.run(Request::from_parts(parts, body.into())).await)
-}
-
-/// A person whose browser is turned away from a page reads the message, and not JSON around it.
-async fn word_for_people(request: Request, next: Next) -> Response {
-    let accept = request.headers().get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
-    let is_browser = accept.is_some_and(|accept| accept.contains("text/html"));
-    let mut response = next.run(request).await;
-    if let Some(error) = response.extensions().get::<Error>().filter(|_| is_browser) {
-        *response.body_mut() = error.message().to_owned().into();
-        let plain = HeaderValue::from_static("text/plain; charset=utf-8");
-        response.headers_mut().insert(header::CONTENT_TYPE, plain);
-        response.headers_mut().remove(header::CONTENT_LENGTH);
-    }
-    response
 }
 
 async fn no_such_route(method: Method) -> Failure {

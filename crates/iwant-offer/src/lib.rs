@@ -2,8 +2,8 @@
 //! interest to a seller, and contacts move only when both have said yes.
 //!
 //! There is no I/O here. [`InterestState`] takes an event and the time, and returns what is to be done;
-//! [`screen()`] finds contacts and amounts of money in a message; [`wire`] has the tools' arguments
-//! and results.
+//! [`screen()`] finds contacts and amounts of money in a message. The statuses, and the tools'
+//! arguments and results, are in [`iwant_core::interest`].
 //!
 //! ```
 //! use iwant_core::Timestamp;
@@ -23,13 +23,15 @@
 //! # Ok::<(), iwant_offer::OutOfTurn>(())
 //! ```
 
+mod holder;
+mod message;
 mod screen;
 mod state;
-mod status;
-pub mod wire;
 
+pub use holder::HolderClient;
+pub use message::{clean_message, screened_message};
 pub use screen::{Forbidden, screen};
 pub use state::{
-    CONFIRMATION_TIME, Effect, Event, InterestState, LONGEST_RESPONSE_TIME, OutOfTurn, RETENTION,
+    CONFIRMATION_TIME, Cause, Effect, Event, InterestState, LONGEST_RESPONSE_TIME, OutOfTurn,
+    RETENTION,
 };
-pub use status::Status;

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use iwant_core::Timestamp;
+use iwant_core::interest::Status;
 use serde::{Deserialize, Serialize};
-
-use crate::Status;
 
 /// How long a person has to confirm (§4).
 pub const CONFIRMATION_TIME: Duration = Duration::from_hours(24);
@@ -26,16 +25,33 @@ pub enum Event {
     },
     /// The person or their agent took it back.
     Withdrawn,
+    /// The person confirmed it while they had another open interest in the offer (rule 10).
+    Duplicated,
     /// The seller said yes on the holder's page.
     SellerAccepted,
     /// The seller said no on the holder's page.
     SellerDeclined,
     /// The seller no longer receives interests (§7).
     SellerLeft,
+    /// Mail to the seller was refused for good.
+    SellerUnreachable,
     /// The offer was taken down.
     OfferGone,
     /// The time to confirm or to answer ran out.
     DeadlinePassed,
+}
+
+/// Why an interest ended, where its status alone would mislead a person. An agent is not told (§4).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// See [`Event::Duplicated`].
+    Duplicated,
+    /// See [`Event::SellerLeft`].
+    SellerLeft,
+    /// See [`Event::SellerUnreachable`].
+    SellerUnreachable,
 }
 
 /// What must be done, in the same transaction that stores the new state.
@@ -66,18 +82,24 @@ pub struct InterestState {
     updated_at: Timestamp,
     due_at: Timestamp,
     is_test: bool,
+    cause: Option<Cause>,
 }
 
 impl InterestState {
     /// A new interest. One from a test call never reaches a seller (rule 12).
     pub fn expressed(now: Timestamp, is_test: bool) -> Self {
         let status = Status::AwaitingBuyerConfirmation;
-        Self { status, updated_at: now, due_at: now + CONFIRMATION_TIME, is_test }
+        Self { status, updated_at: now, due_at: now + CONFIRMATION_TIME, is_test, cause: None }
     }
 
     /// The status as last recorded. See [`as_of`](Self::as_of) for the status now.
     pub fn status(self) -> Status {
         self.status
+    }
+
+    /// Why it ended, if the status does not say.
+    pub fn cause(self) -> Option<Cause> {
+        self.cause
     }
 
     /// When the status began.
@@ -123,6 +145,7 @@ impl InterestState {
         // Until the buyer has confirmed, there is nobody to write to.
         let notice: &[Effect] = if is_sent { &[Effect::TellBuyerItEnded] } else { &[] };
         let out_of_turn = Err(OutOfTurn { status: current.status });
+        let ended_by = |cause, status| Self { cause: Some(cause), ..self.ended(status, now) };
 
         Ok(match event {
             Event::DeadlinePassed if current != self => (current, notice),
@@ -142,7 +165,11 @@ impl InterestState {
             Event::SellerDeclined if seller_has_it => {
                 (self.ended(Status::SellerDeclined, now), notice)
             }
-            Event::SellerLeft => (self.ended(Status::SellerDeclined, now), notice),
+            Event::SellerLeft => (ended_by(Cause::SellerLeft, Status::SellerDeclined), notice),
+            Event::SellerUnreachable => {
+                (ended_by(Cause::SellerUnreachable, Status::NoResponse), notice)
+            }
+            Event::Duplicated if !is_sent => (ended_by(Cause::Duplicated, Status::Withdrawn), &[]),
             Event::OfferGone => (self.ended(Status::OfferGone, now), notice),
             Event::Withdrawn => (self.ended(Status::Withdrawn, now), &[]),
             _ => return out_of_turn,

@@ -33,17 +33,21 @@ impl Keys {
     ///
     /// `invalid_params` if the name is unusable or taken.
     pub async fn create(&self, name: &str, role: Role) -> Result<String> {
+        let secret = self.new_secret();
+        self.create_with(name, role, &secret).await.map(|()| secret)
+    }
+
+    pub(crate) async fn create_with(&self, name: &str, role: Role, secret: &str) -> Result<()> {
         if name.is_empty() || text::clean_line(name, limits::NAME_CHARS) != name {
             return Err(Error::invalid("name", "must be one short line of visible text"));
         }
         let agent = format!("agent_{}", self.context.random.token(16));
         let key = Key::new(agent, name.to_owned(), role, self.context.now());
-        let secret = self.new_secret();
-        if !self.store.create_key(&key, &hash(&secret)).await? {
+        if !self.store.create_key(&key, &hash(secret)).await? {
             let problem = format!("a key named {name:?} exists; rotate it, or choose another name");
             return Err(Error::invalid("name", problem));
         }
-        Ok(secret)
+        Ok(())
     }
 
     /// All keys, revoked ones too, oldest first.
@@ -62,7 +66,15 @@ impl Keys {
     /// `x_not_found` if no key in force has the name.
     pub async fn rotate(&self, name: &str) -> Result<String> {
         let secret = self.new_secret();
-        found(name, self.store.rotate_key(name, &hash(&secret)).await?).map(|()| secret)
+        self.rotate_to(name, &secret).await.map(|()| secret)
+    }
+
+    pub(crate) async fn rotate_to(&self, name: &str, secret: &str) -> Result<()> {
+        found(name, self.store.rotate_key(name, &hash(secret)).await?)
+    }
+
+    pub(crate) async fn by_hash(&self, hash: &KeyHash) -> Result<Option<Key>> {
+        Ok(self.store.key_by_hash(hash).await?)
     }
 
     /// Ends a key for good.
@@ -109,7 +121,12 @@ impl fmt::Debug for Keys {
     }
 }
 
-fn hash(secret: &str) -> KeyHash {
+/// A secret of the usual form from bytes that are as good as random.
+pub(crate) fn secret_from(bytes: &[u8; 32]) -> String {
+    format!("{PREFIX}{}", &hex::encode(bytes)[..SECRET_CHARS])
+}
+
+pub(crate) fn hash(secret: &str) -> KeyHash {
     let digest = digest::digest(&digest::SHA256, secret.as_bytes());
     digest.as_ref().try_into().expect("SHA-256 gives 32 bytes")
 }

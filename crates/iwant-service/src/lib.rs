@@ -17,13 +17,11 @@
 
 mod api;
 mod caller;
-#[doc(hidden)]
 pub mod console;
 mod context;
 #[doc(hidden)]
 pub mod discovery;
 mod environment;
-#[doc(hidden)]
 pub mod interests;
 #[doc(hidden)]
 pub mod jobs;
@@ -38,9 +36,9 @@ pub mod monitor;
 pub mod oauth;
 #[doc(hidden)]
 pub mod operation;
+pub mod people;
 #[doc(hidden)]
 pub mod price_check;
-#[doc(hidden)]
 pub mod reports;
 #[doc(hidden)]
 pub mod retention;

@@ -1,8 +1,10 @@
 //! What one process has done since it started, for Prometheus. No label holds a caller's text.
 
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use iwant_core::{Error, ErrorKind, Result};
+use iwant_core::{Error, ErrorKind, Result, Timestamp};
 use prometheus_client::encoding::text::{encode_eof, encode_registry};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -22,6 +24,7 @@ pub struct Metrics {
     calls: Family<Labels<2>, Counter>,
     call_seconds: Latencies,
     source_failures: Family<Labels<1>, Counter>,
+    failing_sources: Mutex<HashMap<String, Timestamp>>,
 }
 
 impl Default for Metrics {
@@ -51,7 +54,16 @@ impl Default for Metrics {
             "Searches that a source failed to answer",
             source_failures.clone(),
         );
-        Self { registry, requests, request_seconds, calls, call_seconds, source_failures }
+        let failing_sources = Mutex::default();
+        Self {
+            registry,
+            requests,
+            request_seconds,
+            calls,
+            call_seconds,
+            source_failures,
+            failing_sources,
+        }
     }
 }
 
@@ -78,6 +90,24 @@ impl Metrics {
     /// Adds to a source's failures. Adding none makes it show, so that a rate sees its first one.
     pub fn source_failed(&self, source: &str, times: u64) {
         self.source_failures.get_or_create(&[("source", source.into())]).inc_by(times);
+    }
+
+    /// Notes whether a source answered a search in full.
+    pub fn source_answered(&self, source: &str, has_answered: bool, now: Timestamp) {
+        if has_answered {
+            self.failing_sources().remove(source);
+        } else {
+            self.failing_sources().entry(source.to_owned()).or_insert(now);
+        }
+    }
+
+    /// Since when a source has failed every search.
+    pub fn failing_since(&self, source: &str) -> Option<Timestamp> {
+        self.failing_sources().get(source).copied()
+    }
+
+    fn failing_sources(&self) -> MutexGuard<'_, HashMap<String, Timestamp>> {
+        self.failing_sources.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The counters, and gauges given by name, help and value, as OpenMetrics text.

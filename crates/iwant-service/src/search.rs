@@ -8,7 +8,7 @@ use iwant_core::{
     Demand, Error, ErrorKind, Listing, Match, MatchResponse, ProtocolVersion, Result, Rules,
     limits, text, wire,
 };
-use iwant_match::{Found, Matcher, SearchOptions};
+use iwant_match::{Found, Matcher, Scope, SearchOptions};
 use iwant_store::listings::ListingLookup;
 use iwant_store::reports::meets_demand;
 use schemars::JsonSchema;
@@ -125,11 +125,19 @@ impl Search {
     ///
     /// `invalid_params` for a wrong limit or cursor, and `upstream_unavailable` if every source fails.
     pub async fn find(&self, demand: &Demand, options: SearchOptions) -> Result<Found> {
+        let (now, asks_sources) = (options.now, options.scope != Scope::Catalogue);
+        let note_sources = |has_answered: &dyn Fn(&str) -> bool| {
+            for source in self.matcher.sources().iter().filter(|_| asks_sources) {
+                self.metrics.source_answered(source.name(), has_answered(source.name()), now);
+            }
+        };
         let mut found = self.matcher.search(demand, options).await.inspect_err(|error| {
             if error.kind() == ErrorKind::UpstreamUnavailable {
                 self.metrics.source_failed("*", 1);
+                note_sources(&|_| false);
             }
         })?;
+        note_sources(&|source| found.failed.iter().all(|failed| failed != source));
         found.failed.iter().for_each(|source| self.metrics.source_failed(source, 1));
         self.annotate(&mut found.response.matches, &found.listings).await?;
         Ok(found)

@@ -20,6 +20,19 @@ pub struct Backlog {
     pub workers: u64,
 }
 
+/// A host that has failed to take webhooks, which still wait for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FailingReceiver {
+    /// The host.
+    pub host: String,
+    /// How many watches that have not ended wait for it.
+    pub watches: u64,
+    /// One of them.
+    pub watch: WatchId,
+    /// When the oldest of those events was made.
+    pub since: Timestamp,
+}
+
 /// Reads across owners.
 #[async_trait]
 pub trait OversightStore: Send + Sync {
@@ -37,6 +50,17 @@ pub trait OversightStore: Send + Sync {
         limit: usize,
         now: Timestamp,
     ) -> Result<Vec<(Number, Owner, Watch)>>;
+
+    /// Up to `limit` receivers that fail, those with the most watches first.
+    async fn failing_receivers(&self, now: Timestamp, limit: usize)
+    -> Result<Vec<FailingReceiver>>;
+
+    /// Those of these watches that wait for a failing receiver, each with the time of its oldest event.
+    async fn failing_watches(
+        &self,
+        among: &[WatchId],
+        now: Timestamp,
+    ) -> Result<Vec<(WatchId, Timestamp)>>;
 
     /// Whose a watch is.
     async fn watch_owner(&self, id: WatchId) -> Result<Option<Owner>>;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use iwant_service::console::{Console, Sessions};
 use iwant_service::monitor::Monitor;
+use iwant_service::people::Secrets;
 use iwant_service::reports::Reports;
 use iwant_service::search::Search;
 
@@ -17,7 +18,8 @@ pub(super) fn install(base: &Base, parts: &mut Parts, search: Arc<Search>, monit
     let keys = Arc::new(base.keys());
     let console = Console {
         context: context.clone(),
-        sessions: Sessions::new(context.clone(), keys.clone()),
+        secrets: Secrets::new(context.clone()),
+        sessions: Sessions::new(context.clone(), keys.clone(), store.clone()),
         keys,
         reports: Reports::new(context.clock.clone(), store.clone()),
         monitor,
@@ -43,7 +45,7 @@ pub(crate) async fn tour(base: &Base) -> Result<String> {
         Ok(key) => key,
         Err(_) => keys.create(DEMO_KEY, Role::Operator).await?,
     };
-    let ticket = Sessions::new(base.context.clone(), keys).start(&key).await?;
+    let ticket = Sessions::new(base.context.clone(), keys, base.store.clone()).invitation(&key)?;
     Ok(format!(
         "Open the console:\n\n{}?ticket={ticket}",
         base.context.link(&["console", "sign-in"])

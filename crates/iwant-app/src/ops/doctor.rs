@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use iwant_core::text::is_loopback;
+use iwant_http::UNKNOWN_PROXY;
 use iwant_match::SourceQuery;
-use iwant_service::console::source_finding;
+use iwant_service::console::{mail_trouble, source_finding};
 use iwant_service::monitor::Finding;
 use iwant_service::monitor::State::{Failed, Ok as Sound, Warning};
 use tokio::time::timeout;
@@ -68,6 +70,9 @@ fn address(settings: &Settings) -> Finding {
                 format!("links would lead to {}; set IWANT_PUBLIC_URL", settings.public_url()),
             )
         }
+        Ok(None) if !settings.behind_proxy && !is_loopback(&settings.public_url()) => {
+            (Warning, UNKNOWN_PROXY.to_owned())
+        }
         Ok(_) => (Sound, format!("{}, as {}", settings.listen, settings.public_url())),
     };
     Finding::new("address", state, detail)
@@ -91,11 +96,7 @@ async fn examine_records(app: &App, findings: &mut Vec<Finding>) -> Result<()> {
         ));
     }
     findings.extend(sources.iter().map(|source| source_finding(source, context.now())));
-    if let [latest] = &store.failed_mail(1).await?[..] {
-        let detail =
-            format!("{}; once that is mended, run `iwant interests retry-mail`", latest.reason);
-        findings.push(Finding::new("failed mail", Warning, detail));
-    }
+    findings.extend(mail_trouble(store.as_ref()).await?.map(|trouble| trouble.finding));
     Ok(())
 }
 
@@ -124,7 +125,7 @@ async fn live_sources(app: &App) -> Vec<Finding> {
 
 async fn mail(base: &Base) -> Finding {
     let (state, detail) = match timeout(PATIENCE, interests::check_smtp(base)).await {
-        Ok(Ok(true)) => (Sound, "the SMTP server lets us in".to_owned()),
+        Ok(Ok(true)) => (Sound, "the SMTP server lets us in, and takes our sender".to_owned()),
         Ok(Ok(false)) => {
             (Warning, "is written to files, and reaches nobody; set IWANT_SMTP_URL".to_owned())
         }

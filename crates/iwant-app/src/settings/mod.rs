@@ -1,5 +1,6 @@
 //! The operator's settings: `iwant.toml`, overridden by the environment.
 
+mod interests;
 pub(crate) mod values;
 
 use std::net::SocketAddr;
@@ -15,10 +16,10 @@ use iwant_service::SecretKey;
 use serde::Deserialize;
 use url::Url;
 
+#[doc(inline)]
+pub use self::interests::{HolderSettings, HostName, InterestSettings};
 pub use self::values::{Network, NetworkRate, Secret};
 use self::values::{duration, list, web_url};
-#[doc(inline)]
-pub use crate::interests::{HolderSettings, HostName, InterestSettings};
 pub use crate::live::LiveSettings;
 pub use crate::ops::oauth::OAuthSettings;
 pub use crate::watches::WatchSettings;

@@ -27,7 +27,7 @@ async fn a_key_is_rate_limited_and_a_probe_is_not() {
     assert!(refused.headers.contains_key("Retry-After"));
     assert!(refused.json["error"]["data"]["retry_after_ms"].as_u64() > Some(0));
     let page = test.send("GET", "/privacy", &[("Accept", "text/html")], "").await;
-    assert!(page.status == 429 && page.text.starts_with("Over the limit"), "{page:?}");
+    assert!(page.status == 429 && page.text.contains("Over the limit"), "{page:?}");
     test.get("/v1/health").await.ok();
 }
 

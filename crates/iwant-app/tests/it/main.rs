@@ -22,6 +22,8 @@ macro_rules! on_both_databases {
 }
 
 mod bad_requests;
+mod browser;
+mod console;
 mod formats;
 mod harness;
 mod interests;

@@ -1,20 +1,19 @@
 //! The page of API keys.
 
-use axum::extract::Form;
-use iwant_core::{Error, Result};
+use iwant_core::{Error, Result, limits, text};
 use iwant_service::console::Console;
 use iwant_store::keys::Role;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::pages::{Page, Visitor};
+use super::input::Fields;
+use super::visit::{Page, Visitor, words_for};
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(super) struct KeyForm {
     name: String,
-    #[serde(default)]
     role: String,
-    #[serde(default)]
     source: String,
 }
 
@@ -34,31 +33,30 @@ impl KeyForm {
 }
 
 pub(super) async fn list(visit: Visitor) -> Page {
-    show(visit, Ok(None)).await
+    Ok(visit.page("keys.html", json!({"keys": visit.console.key_list(&visit.session).await?})))
 }
 
-pub(super) async fn create(visit: Visitor, Form(form): Form<KeyForm>) -> Page {
+pub(super) async fn create(visit: Visitor, Fields(form): Fields<KeyForm>) -> Page {
+    let (console, name) = (&visit.console, form.name.trim());
     let secret =
-        async { visit.console.keys.create(form.name.trim(), form.role(&visit.console)?).await }
-            .await;
-    show(visit, secret.map(Some)).await
+        async { console.create_key(&visit.session, &visit.press, name, form.role(console)?).await };
+    let note = match secret.await {
+        Ok(secret) => json!({"secret": secret, "secret_of": name}),
+        Err(error) => {
+            let [name, role, source] = [&form.name, &form.role, &form.source]
+                .map(|typed| text::clean_line(typed, limits::NAME_CHARS));
+            json!({"problem": words_for(&error), "typed": {"name": name, "role": role, "source": source}})
+        }
+    };
+    Ok(visit.go_to("keys", note))
 }
 
-pub(super) async fn rotate(visit: Visitor, Form(form): Form<KeyForm>) -> Page {
-    let secret = visit.console.keys.rotate(&form.name).await;
-    show(visit, secret.map(Some)).await
+pub(super) async fn rotate(visit: Visitor, Fields(form): Fields<KeyForm>) -> Page {
+    let secret = visit.console.rotate_key(&visit.session, &visit.press, &form.name).await?;
+    Ok(visit.go_to("keys", json!({"secret": secret, "secret_of": form.name})))
 }
 
-pub(super) async fn revoke(visit: Visitor, Form(form): Form<KeyForm>) -> Page {
-    visit.console.keys.revoke(&form.name).await?;
-    Ok(visit.go_to("keys"))
-}
-
-/// A new secret is in the reply itself, because nothing keeps it for a later page.
-async fn show(visit: Visitor, secret: Result<Option<String>>) -> Page {
-    let keys = visit.console.keys.list().await?;
-    Ok(match secret {
-        Ok(secret) => visit.page("keys.html", json!({"keys": keys, "secret": secret})),
-        Err(error) => visit.refusal(&error, "keys.html", json!({"keys": keys})),
-    })
+pub(super) async fn revoke(visit: Visitor, Fields(form): Fields<KeyForm>) -> Page {
+    visit.console.revoke_key(&form.name).await?;
+    Ok(visit.go_to("keys", json!({})))
 }

@@ -1,11 +1,13 @@
 //! The operator's console, rendered on the server from assets in the binary.
 
 mod chart;
+mod input;
 mod keys;
 mod pages;
 mod playground;
 mod session;
 mod views;
+mod visit;
 
 use std::sync::Arc;
 
@@ -26,7 +28,7 @@ pub fn routes(console: Arc<Console>) -> Router {
     Router::new()
         .route("/console", get(pages::overview))
         .route("/console/", get(pages::overview))
-        .route("/console/playground", get(playground::show).post(playground::run))
+        .route("/console/playground", get(playground::show))
         .route("/console/demand", get(pages::demand))
         .route("/console/demand/{table}", get(pages::demand_csv))
         .route("/console/sources", get(pages::sources))
@@ -36,11 +38,13 @@ pub fn routes(console: Arc<Console>) -> Router {
         .route("/console/watches/{id}/resume", post(pages::resume))
         .route("/console/sellers", get(pages::sellers))
         .route("/console/sellers/block", post(pages::block_buyer))
+        .route("/console/sellers/unblock", post(pages::unblock_buyer))
         .route("/console/sellers/retry-mail", post(pages::retry_mail))
         .route("/console/keys", get(keys::list).post(keys::create))
         .route("/console/keys/rotate", post(keys::rotate))
         .route("/console/keys/revoke", post(keys::revoke))
         .route("/console/sign-out", post(session::sign_out))
+        .route("/console/{*unknown}", get(async || input::no_such_page()))
         // It guards every route above it.
         .route_layer(from_fn_with_state(console.clone(), session::require))
         .route("/console/sign-in", get(session::show_sign_in).post(session::sign_in))

@@ -1,22 +1,22 @@
 //! The pages that show what the service reads, and their buttons.
 
 use axum::Extension;
-use axum::extract::{Form, Path, Query};
-use axum::http::header;
-use axum::response::{IntoResponse as _, Response};
+use axum::http::{HeaderMap, header};
+use axum::response::IntoResponse as _;
 use iwant_core::watch::WatchStatus;
 use iwant_core::{EventId, WatchId};
+use iwant_service::Call;
+use iwant_service::monitor::{Finding, State};
 use iwant_service::reports::{Sheet, USUAL_DAYS};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::chart::Chart;
-use super::session::Visit;
-use crate::reply::Failure;
+use super::input::{Fields, Named};
+use super::visit::{Page, Visitor};
+use crate::proxy::{self, UNKNOWN_PROXY};
 
-pub(super) type Visitor = Extension<Visit>;
-pub(super) type Page = Result<Response, Failure>;
-
+const QUEUED: &str = "Queued. A worker sends it within seconds.";
 /// What a page shows of each of the report's tables.
 const MOST_ROWS: usize = 25;
 
@@ -26,41 +26,32 @@ pub(super) struct Choices {
     days: Option<u32>,
     status: Option<WatchStatus>,
     before: Option<u64>,
-    after: Option<String>,
-    done: Option<Done>,
+    from: Option<String>,
 }
 
-/// What the form that led to a page did.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Done {
-    Queued,
-    Blocked,
-}
-
-impl Done {
-    fn words(self) -> &'static str {
-        match self {
-            Self::Queued => "Queued. A worker sends it within seconds.",
-            Self::Blocked => "That buyer is blocked.",
-        }
-    }
-}
-
-pub(super) async fn overview(visit: Visitor, Query(choices): Query<Choices>) -> Page {
+pub(super) async fn overview(
+    visit: Visitor,
+    Extension(call): Extension<Call>,
+    headers: HeaderMap,
+    Fields(choices): Fields<Choices>,
+) -> Page {
     let console = &visit.console;
     let days = console.reports.days(choices.days.unwrap_or(USUAL_DAYS)).await?;
+    let mut health = console.health().await?;
+    if proxy::is_unknown(&headers, call.address) {
+        health.push(Finding::new("address", State::Warning, UNKNOWN_PROXY).into());
+    }
     let values = json!({
         "days": days.len(),
         "charts": [Chart::new("Searches", &days, |day| day.searches), Chart::new("Wants", &days, |day| day.wants)],
         "listings": console.listing_count().await?,
         "watch_counts": console.watch_counts().await?,
-        "findings": console.monitor.findings().await?,
+        "health": health,
     });
     Ok(visit.page("overview.html", values))
 }
 
-pub(super) async fn demand(visit: Visitor, Query(choices): Query<Choices>) -> Page {
+pub(super) async fn demand(visit: Visitor, Fields(choices): Fields<Choices>) -> Page {
     let days = choices.days.unwrap_or(USUAL_DAYS);
     let report = visit.console.reports.report(days).await?;
     Ok(visit.page("demand.html", json!({"days": days, "report": report, "most_rows": MOST_ROWS})))
@@ -68,8 +59,8 @@ pub(super) async fn demand(visit: Visitor, Query(choices): Query<Choices>) -> Pa
 
 pub(super) async fn demand_csv(
     visit: Visitor,
-    Path(table): Path<String>,
-    Query(choices): Query<Choices>,
+    Named(table): Named<String>,
+    Fields(choices): Fields<Choices>,
 ) -> Page {
     let report = visit.console.reports.report(choices.days.unwrap_or(USUAL_DAYS)).await?;
     let csv = Sheet::of(&report.demand, &table)?.csv()?;
@@ -89,22 +80,21 @@ pub(super) async fn sources(visit: Visitor) -> Page {
 
 pub(super) async fn watches(
     visit: Visitor,
-    Query(Choices { status, before, .. }): Query<Choices>,
+    Fields(Choices { status, before, .. }): Fields<Choices>,
 ) -> Page {
     let mut values = visit.console.watches(status, before).await?;
     values["counts"] = json!(visit.console.watch_counts().await?);
+    values["health"] = json!(visit.console.health().await?);
     (values["statuses"], values["status"]) = (json!(WatchStatus::ALL), json!(status));
     Ok(visit.page("watches.html", values))
 }
 
 pub(super) async fn watch(
     visit: Visitor,
-    Path(id): Path<WatchId>,
-    Query(choices): Query<Choices>,
+    Named(id): Named<WatchId>,
+    Fields(choices): Fields<Choices>,
 ) -> Page {
-    let mut values = visit.console.watch(id, choices.before).await?;
-    values["done"] = choices.done.map(Done::words).into();
-    Ok(visit.page("watch.html", values))
+    Ok(visit.page("watch.html", visit.console.watch(id, choices.before).await?))
 }
 
 #[derive(Deserialize)]
@@ -114,35 +104,39 @@ pub(super) struct Redelivery {
 
 pub(super) async fn redeliver(
     visit: Visitor,
-    Path(id): Path<WatchId>,
-    Form(form): Form<Redelivery>,
+    Named(id): Named<WatchId>,
+    Fields(form): Fields<Redelivery>,
 ) -> Page {
-    visit.console.redeliver(id, form.event).await?;
-    Ok(visit.go_to(&format!("watches/{id}?done=queued")))
+    visit.console.redeliver(id, form.event, &visit.press).await?;
+    Ok(visit.go_to(&format!("watches/{id}"), json!({"done": QUEUED})))
 }
 
-pub(super) async fn resume(visit: Visitor, Path(id): Path<WatchId>) -> Page {
+pub(super) async fn resume(visit: Visitor, Named(id): Named<WatchId>) -> Page {
     visit.console.resume(id).await?;
-    Ok(visit.go_to(&format!("watches/{id}")))
+    Ok(visit.go_to(&format!("watches/{id}"), json!({"done": "Resumed."})))
 }
 
-pub(super) async fn sellers(visit: Visitor, Query(choices): Query<Choices>) -> Page {
-    let mut values = visit.console.sellers(choices.after.as_deref()).await?;
-    values["done"] = choices.done.map(Done::words).into();
-    Ok(visit.page("sellers.html", values))
+pub(super) async fn sellers(visit: Visitor, Fields(choices): Fields<Choices>) -> Page {
+    Ok(visit.page("sellers.html", visit.console.sellers(choices.from.as_deref()).await?))
 }
 
 #[derive(Deserialize)]
 pub(super) struct Block {
+    /// The id of a report, or of a block.
     report: String,
 }
 
-pub(super) async fn block_buyer(visit: Visitor, Form(form): Form<Block>) -> Page {
+pub(super) async fn block_buyer(visit: Visitor, Fields(form): Fields<Block>) -> Page {
     visit.console.interests.set_blocked(&form.report, true).await?;
-    Ok(visit.go_to("sellers?done=blocked"))
+    Ok(visit.go_to("sellers", json!({"done": "That buyer is blocked."})))
+}
+
+pub(super) async fn unblock_buyer(visit: Visitor, Fields(form): Fields<Block>) -> Page {
+    visit.console.interests.set_blocked(&form.report, false).await?;
+    Ok(visit.go_to("sellers", json!({"done": "That block is lifted."})))
 }
 
 pub(super) async fn retry_mail(visit: Visitor) -> Page {
     visit.console.retry_mail().await?;
-    Ok(visit.go_to("sellers?done=queued"))
+    Ok(visit.go_to("sellers", json!({"done": QUEUED})))
 }

@@ -2,14 +2,14 @@
 
 use std::time::Instant;
 
-use axum::extract::Form;
 use axum::response::Response;
 use iwant_core::{Condition, Currency, Demand, Error, JsonObject, Result, wire};
 use iwant_service::console::Console;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::pages::Visitor;
+use super::input::Fields;
+use super::visit::Visitor;
 
 /// The form as it was typed, so that it can be shown again.
 #[derive(Default, Deserialize, Serialize)]
@@ -23,12 +23,12 @@ pub(super) struct WantForm {
     rules: String,
 }
 
-pub(super) async fn show(visit: Visitor) -> Response {
-    visit.page("playground.html", form_values(&visit.console, &WantForm::default()))
-}
-
-pub(super) async fn run(visit: Visitor, Form(form): Form<WantForm>) -> Response {
+/// It changes nothing, so its form is sent in the address, and can be reloaded or bookmarked.
+pub(super) async fn show(visit: Visitor, Fields(form): Fields<WantForm>) -> Response {
     let mut values = form_values(&visit.console, &form);
+    if form.title.is_empty() {
+        return visit.page("playground.html", values);
+    }
     match search(&visit.console, &form, &mut values).await {
         Ok(()) => visit.page("playground.html", values),
         Err(error) => visit.refusal(&error, "playground.html", values),

@@ -1,136 +1,157 @@
-//! Signing in, and the guard before every page.
+//! Signing in and out, and the guard before every page.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::to_bytes;
-use axum::extract::{Form, Query, Request, State};
-use axum::http::{HeaderMap, Method, StatusCode, header};
+use axum::extract::{Form, Request, State};
+use axum::http::request::Parts;
+use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse as _, Redirect, Response};
-use iwant_core::{Error, ErrorKind, limits};
-use iwant_service::console::{Console, Sessions};
+use axum::response::Response;
+use iwant_core::{Error, ErrorKind, Result, limits};
+use iwant_service::console::{Console, Session, Sessions};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::views::render;
-use crate::reply::Failure;
+use super::visit::{Note, Page, Visit, Visitor, cookie, redirect, root, words_for};
+use crate::cookies::{self, parameter};
 
 const COOKIE: &str = "iwant_console";
-
-/// An operator's request for a page. A handler finds it among the request's extensions.
-#[derive(Clone)]
-pub(super) struct Visit {
-    pub(super) console: Arc<Console>,
-    section: String,
-    form_token: String,
-}
-
-impl Visit {
-    /// A template with these values, in the console's frame.
-    pub(super) fn page(&self, name: &str, values: Value) -> Response {
-        self.page_with(StatusCode::OK, name, values)
-    }
-
-    /// The same, under what went wrong.
-    pub(super) fn refusal(&self, error: &Error, name: &str, mut values: Value) -> Response {
-        if error.detail() != error.message() {
-            tracing::error!(cause = error.detail(), "a page of the console failed");
-        }
-        values["problem"] = error.message().into();
-        let status =
-            StatusCode::from_u16(error.kind().http_status()).unwrap_or(StatusCode::BAD_REQUEST);
-        self.page_with(status, name, values)
-    }
-
-    /// Leads from a form to a page, so that reloading does not send the form again.
-    pub(super) fn go_to(&self, page: &str) -> Response {
-        Redirect::to(&format!("{}/{page}", root(&self.console))).into_response()
-    }
-
-    fn page_with(&self, status: StatusCode, name: &str, mut values: Value) -> Response {
-        values["root"] = root(&self.console).into();
-        values["now"] = json!(self.console.context.now());
-        values["section"] = self.section.as_str().into();
-        values["form_token"] = self.form_token.as_str().into();
-        render(status, name, &values)
-    }
-}
+/// The reader of notes that are left before signing in.
+const NOBODY: &str = "";
+/// What a cookie has room for.
+const LONGEST_PATH: usize = 2000;
 
 /// Lets only a signed-in operator through, and a form only with the session's token.
 pub(super) async fn require(
     State(console): State<Arc<Console>>,
     request: Request,
     next: Next,
-) -> Result<Response, Failure> {
+) -> Page {
     let (mut parts, body) = request.into_parts();
-    let Some(session) = console.sessions.resume(ticket(&parts.headers).unwrap_or_default()).await?
-    else {
-        check_is_on(&console).await?;
-        return Ok(Redirect::to(&format!("{}/sign-in", root(&console))).into_response());
+    let is_form = !matches!(parts.method, Method::GET | Method::HEAD);
+    let mut segments = parts.uri.path().split('/').skip(2);
+    let section = segments.next().filter(|name| !name.is_empty()).unwrap_or("overview").to_owned();
+    // A form's page is its section's, or that of the watch that it is about.
+    let own_page = match segments.next() {
+        Some(id) if section == "watches" => format!("watches/{id}"),
+        _ if section == "sign-out" => String::new(),
+        _ => section.clone(),
     };
-    let section =
-        parts.uri.path().split('/').nth(2).filter(|name| !name.is_empty()).unwrap_or("overview");
-    let visit = Visit { console, section: section.to_owned(), form_token: session.form_token };
-    let failure = |error: &Error| visit.refusal(error, "failure.html", json!({}));
+    let Some(session) = session_of(&console, &parts).await? else {
+        check_is_on(&console).await?;
+        let asked =
+            parts.uri.path_and_query().and_then(|path| path.as_str().strip_prefix("/console/"));
+        let asked =
+            if is_form { Some(&*own_page) } else { asked.filter(|path| path.len() < LONGEST_PATH) };
+        let note = Note::new(&console, json!({"next": asked})).cookie(&console, NOBODY);
+        return Ok(redirect(&format!("{}/sign-in", root(&console)), note));
+    };
 
     let body = to_bytes(body, limits::REQUEST_BYTES).await.map_err(Error::internal)?;
-    let is_token = |(name, value): (_, _)| name == "form_token" && value == visit.form_token;
-    if !matches!(parts.method, Method::GET | Method::HEAD)
-        && !url::form_urlencoded::parse(&body).any(is_token)
-    {
+    let field = |name| {
+        url::form_urlencoded::parse(&body)
+            .find(|(own, _)| own == name)
+            .unwrap_or_default()
+            .1
+            .into_owned()
+    };
+    let note = Note::read(&console, &session.form_token, &parts).filter(|note| note.is_for(&parts));
+    let note = note.map_or(Value::Null, |note| note.values);
+    let visit = Visit { console, session, section, press: field("press"), note };
+    if is_form && field("form_token") != visit.session.form_token {
         let message = "That form is from another site or an earlier session. Load its page again.";
-        return Ok(failure(&Error::new(ErrorKind::Forbidden, message)));
+        return Ok(visit.refusal(
+            &Error::new(ErrorKind::Forbidden, message),
+            "failure.html",
+            json!({}),
+        ));
     }
     parts.extensions.insert(visit.clone());
     let response = next.run(Request::from_parts(parts, body.into())).await;
-    Ok(response.extensions().get().map(failure).unwrap_or(response))
-}
-
-#[derive(Deserialize)]
-pub(super) struct Link {
-    /// The demo prints a link with a session in it.
-    ticket: Option<String>,
-}
-
-pub(super) async fn show_sign_in(
-    State(console): State<Arc<Console>>,
-    Query(link): Query<Link>,
-) -> Result<Response, Failure> {
-    check_is_on(&console).await?;
-    Ok(match link.ticket {
-        Some(ticket) if console.sessions.resume(&ticket).await?.is_some() => {
-            set_ticket(&console, &ticket, Sessions::LIFETIME)
-        }
-        Some(_) => sign_in_page(&console, Some("That link has expired.")),
-        None => sign_in_page(&console, None),
+    Ok(match response.extensions().get::<Error>() {
+        Some(error) if is_form => visit.go_to(&own_page, json!({"problem": words_for(error)})),
+        Some(error) => visit.refusal(error, "failure.html", json!({})),
+        None => response,
     })
+}
+
+pub(super) async fn show_sign_in(State(console): State<Arc<Console>>, request: Parts) -> Page {
+    check_is_on(&console).await?;
+    // The demo prints a link that signs in.
+    if let Some(invitation) = parameter(&request.uri, "ticket") {
+        return enter(&console, console.sessions.start_by_invitation(&invitation).await, None);
+    }
+    if session_of(&console, &request).await?.is_some() {
+        return Ok(redirect(&root(&console), None));
+    }
+    let note = Note::read(&console, NOBODY, &request);
+    let problem = note
+        .as_ref()
+        .filter(|note| note.is_for(&request))
+        .and_then(|note| note.values["problem"].as_str());
+    let mut page = sign_in_page(&console, problem);
+    let note = note.unwrap_or_else(|| Note::new(&console, json!({})));
+    page.headers_mut().extend(note.cookie(&console, NOBODY));
+    Ok(page)
 }
 
 #[derive(Deserialize)]
 pub(super) struct SignIn {
+    #[serde(default)]
     key: String,
 }
 
 pub(super) async fn sign_in(
     State(console): State<Arc<Console>>,
+    request: Parts,
     Form(form): Form<SignIn>,
-) -> Result<Response, Failure> {
+) -> Page {
     check_is_on(&console).await?;
-    match console.sessions.start(&form.key).await {
-        Ok(ticket) => Ok(set_ticket(&console, &ticket, Sessions::LIFETIME)),
-        Err(error) if error.kind() == ErrorKind::Unauthorized => {
-            Ok(sign_in_page(&console, Some(error.message())))
+    enter(&console, console.sessions.start(&form.key).await, Note::read(&console, NOBODY, &request))
+}
+
+pub(super) async fn sign_out(visit: Visitor) -> Page {
+    let console = &visit.console;
+    console.sessions.end(&visit.session).await?;
+    Ok(redirect(&format!("{}/sign-in", root(console)), cookie(console, COOKIE, "", Duration::ZERO)))
+}
+
+/// Leads a new session to the page that was asked for, or a refusal back to the form.
+fn enter(console: &Console, ticket: Result<String>, note: Option<Note>) -> Page {
+    let next =
+        note.as_ref().and_then(|note| note.values["next"].as_str()).filter(|next| !next.is_empty());
+    match ticket {
+        Ok(ticket) => {
+            let page =
+                next.map_or_else(|| root(console), |next| format!("{}/{next}", root(console)));
+            let mut response =
+                redirect(&page, cookie(console, COOKIE, &ticket, Sessions::LIFETIME));
+            Note::new(console, json!({})).cookie(console, NOBODY).into_iter().for_each(
+                |(name, value)| {
+                    response.headers_mut().append(name, value);
+                },
+            );
+            Ok(response)
         }
-        Err(error) => Err(error.into()),
+        Err(error) if error.kind() != ErrorKind::Unauthorized => Err(error.into()),
+        // A client that keeps no cookie would not see the note.
+        Err(error) if note.is_none() => Ok(sign_in_page(console, Some(error.message()))),
+        Err(error) => {
+            let note = Note::new(console, json!({"next": next, "problem": error.message()}));
+            Ok(note.lead_to(console, NOBODY, "sign-in"))
+        }
     }
 }
 
-pub(super) async fn sign_out(State(console): State<Arc<Console>>) -> Response {
-    set_ticket(&console, "", Duration::ZERO)
+async fn session_of(console: &Console, request: &Parts) -> Result<Option<Session>> {
+    let Some(ticket) = cookies::get(&request.headers, COOKIE) else { return Ok(None) };
+    console.sessions.resume(ticket).await
 }
 
-async fn check_is_on(console: &Console) -> Result<(), Error> {
+async fn check_is_on(console: &Console) -> Result<()> {
     let off = "The console is off until an operator's key exists. `iwant key create NAME --operator` makes one.";
     console.sessions.are_possible().await?.then_some(()).ok_or_else(|| Error::not_found(off))
 }
@@ -138,28 +159,4 @@ async fn check_is_on(console: &Console) -> Result<(), Error> {
 fn sign_in_page(console: &Console, problem: Option<&str>) -> Response {
     let status = if problem.is_some() { StatusCode::FORBIDDEN } else { StatusCode::OK };
     render(status, "sign-in.html", &json!({"root": root(console), "problem": problem}))
-}
-
-/// A path and no URL, so that the console works under any name that the server answers to.
-fn root(console: &Console) -> String {
-    console.context.link(&["console"]).path().to_owned()
-}
-
-fn ticket(headers: &HeaderMap) -> Option<&str> {
-    let lines = headers
-        .get_all(header::COOKIE)
-        .iter()
-        .filter_map(|line| str::from_utf8(line.as_bytes()).ok());
-    lines
-        .flat_map(|line| line.split(';'))
-        .find_map(|cookie| cookie.trim().strip_prefix(COOKIE)?.strip_prefix('='))
-}
-
-fn set_ticket(console: &Console, ticket: &str, lifetime: Duration) -> Response {
-    let (root, seconds) = (root(console), lifetime.as_secs());
-    let secure = if console.context.public_url.scheme() == "https" { "; Secure" } else { "" };
-    let cookie = format!(
-        "{COOKIE}={ticket}; Path={root}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"
-    );
-    ([(header::SET_COOKIE, cookie)], Redirect::to(&root)).into_response()
 }

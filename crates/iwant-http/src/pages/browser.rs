@@ -3,10 +3,6 @@
 use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
 use url::Url;
 
-use super::Site;
-
-const COOKIE: &str = "iwant_ticket";
-
 /// Forbids scripts, framing, caching, and telling other sites the page's address.
 pub(super) fn protect(headers: &mut HeaderMap, style_hash: &str, page: &str) {
     // A listing's pictures are on other hosts. A page with a token in its address loads nothing.
@@ -25,7 +21,7 @@ pub(super) fn protect(headers: &mut HeaderMap, style_hash: &str, page: &str) {
         (header::X_FRAME_OPTIONS, "DENY"),
     ];
     headers.extend(fixed.map(|(name, value)| (name, HeaderValue::from_static(value))));
-    if !matches!(page, "offer" | "privacy" | "terms") {
+    if !matches!(page, "home" | "offer" | "privacy" | "terms") {
         headers
             .insert(HeaderName::from_static("x-robots-tag"), HeaderValue::from_static("noindex"));
     }
@@ -45,23 +41,7 @@ pub(super) fn is_same_origin(headers: &HeaderMap, public_url: &Url) -> bool {
     }
 }
 
-/// The ticket that this browser was last given for the page, or an empty text.
-pub(super) fn ticket(headers: &HeaderMap) -> &str {
-    let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
-    let mut cookies =
-        lines.flat_map(|line| line.split(';')).filter_map(|cookie| cookie.trim().split_once('='));
-    cookies.find(|(name, _)| *name == COOKIE).map_or("", |(_, ticket)| ticket)
-}
-
-/// Lets a person who left to fetch their code open the link again, and go on where they were.
-pub(super) fn ticket_cookie(site: &Site, token: &str, ticket: Option<&str>) -> Option<HeaderValue> {
-    if !token.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-        return None;
-    }
-    let path = format!("{}/interest/confirm/{token}", site.url.path().trim_end_matches('/'));
-    let (ticket, seconds) = ticket.map_or(("", 0), |ticket| (ticket, 3600));
-    let secure = if site.url.scheme() == "https" { "; Secure" } else { "" };
-    format!("{COOKIE}={ticket}; Path={path}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}")
-        .try_into()
-        .ok()
+pub(super) fn wants_html(headers: &HeaderMap) -> bool {
+    let accept = headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
+    accept.is_some_and(|accept| accept.contains("text/html"))
 }

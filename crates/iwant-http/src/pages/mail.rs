@@ -2,12 +2,7 @@
 //!
 //! For the HTML, the same source is filled in again under a name that turns escaping on.
 
-use iwant_core::Result;
-use iwant_service::interests::{Composer, Wording};
 use minijinja::{Environment, HtmlEscape, State, Value};
-use serde_json::{Value as Json, json};
-
-use super::Templates;
 
 const BUTTON: &str = "display:inline-block;padding:12px 22px;border-radius:8px;background:#14594a;\
     color:#ffffff;font-weight:600;text-decoration:none";
@@ -33,8 +28,9 @@ pub(super) fn add_helpers(environment: &mut Environment<'_>) {
         either(state, format!("{label}: {url}"), html)
     });
     environment.add_function("quote", |state: &State<'_, '_>, text: &str| {
-        let html =
-            format!(r#"<blockquote dir="auto" style="{QUOTE}">{}</blockquote>"#, HtmlEscape(text));
+        // A blank line in it would otherwise end the paragraph, and the element with it.
+        let lines = HtmlEscape(text).to_string().replace('\n', "<br>");
+        let html = format!(r#"<blockquote dir="auto" style="{QUOTE}">{lines}</blockquote>"#);
         either(state, format!("> {}", text.replace('\n', "\n> ")), html)
     });
     environment.add_function("large", |state: &State<'_, '_>, text: &str| {
@@ -50,32 +46,11 @@ fn either(state: &State<'_, '_>, text: String, html: String) -> Value {
     Value::from_safe_string(if state.name().ends_with(".html") { html } else { text })
 }
 
-impl Composer for Templates {
-    fn compose(&self, kind: &str, values: &Json) -> Result<Wording> {
-        let (name, footer) = (format!("mail_{kind}.txt"), "mail_footer.txt");
-        let (text, text_footer) = (self.render(&name, values)?, self.render(footer, values)?);
-        let (html, html_footer) =
-            (self.render(&html_twin(&name), values)?, self.render(&html_twin(footer), values)?);
-        let ((subject, text), (_, html)) = (split_subject(&text), split_subject(&html));
-
-        let in_html = |escaped| {
-            paragraphs(escaped).map(|lines| lines.replace('\n', "<br>")).collect::<Vec<_>>()
-        };
-        let layout = json!({"subject": subject, "paragraphs": in_html(html), "footer": in_html(&html_footer)});
-        let text: Vec<_> = paragraphs(text).collect();
-        Ok(Wording {
-            subject: subject.to_owned(),
-            text: format!("{}\n\n-- \n{}\n", text.join("\n\n"), text_footer.trim()),
-            html: self.render("mail_layout.html", &layout)?,
-        })
-    }
-}
-
-fn split_subject(mail: &str) -> (&str, &str) {
+pub(super) fn split_subject(mail: &str) -> (&str, &str) {
     mail.trim_start().split_once('\n').unwrap_or((mail, ""))
 }
 
-fn paragraphs(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn paragraphs(text: &str) -> impl Iterator<Item = &str> {
     text.split("\n\n")
         .map(|paragraph| paragraph.trim_matches('\n'))
         .filter(|paragraph| !paragraph.is_empty())

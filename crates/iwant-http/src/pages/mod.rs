@@ -1,53 +1,109 @@
 //! The pages that buyers and sellers see, and the descriptor of the offer profile.
 
 mod browser;
+mod flows;
 mod mail;
+mod site;
 mod templates;
+mod time;
+mod view;
 
 use std::sync::Arc;
 
-use axum::body::Bytes;
 use axum::extract::rejection::PathRejection;
-use axum::extract::{FromRequest as _, Path, Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{Html, IntoResponse as _, Response};
+use axum::extract::{Path, Request, State};
+use axum::http::header;
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
 use axum::routing::get;
 use axum::{Json, Router};
-use iwant_core::Result;
-use iwant_offer::wire::SPEC_VERSION;
-use iwant_service::Call;
-use iwant_service::interests::{Form, Interests, Link, Notice, Page, Problem};
+use iwant_core::interest::SPEC_VERSION;
+use iwant_core::{Error, ErrorKind};
+use iwant_service::interests::Interests;
+use iwant_service::people::{Flow, Notice, Page, Secrets};
 use serde_json::{Value, json};
 
-pub use self::templates::{DEFAULT_TEMPLATES, Site, TemplateError, Templates};
+pub use self::site::Site;
+pub use self::templates::{DEFAULT_TEMPLATES, TemplateError, Templates};
+pub use self::time::TimeZone;
+use self::view::View;
 
-struct Pages {
-    interests: Arc<Interests>,
-    templates: Arc<Templates>,
+/// Programs get JSON here, whatever they say that they accept.
+const API_PATHS: [&str; 4] = ["/v1/", "/api/", "/mcp", "/.well-known/"];
+
+/// Everything that a person without a key may open.
+#[derive(Clone, Debug)]
+pub struct Pages(View);
+
+impl Pages {
+    /// Pages in these words.
+    pub fn new(templates: Arc<Templates>, secrets: Secrets) -> Self {
+        Self(View { templates, secrets })
+    }
+
+    /// The routes of pages that have forms.
+    pub fn flows(&self, flows: impl IntoIterator<Item = Arc<dyn Flow>>) -> Router {
+        flows
+            .into_iter()
+            .map(|flow| flows::route(self.0.clone(), flow))
+            .fold(Router::new(), Router::merge)
+    }
+
+    /// The routes of each offer's page, the terms, the privacy notice and the descriptor.
+    pub fn documents(&self, interests: Arc<Interests>, descriptor_path: &str) -> Router {
+        let descriptor = descriptor(self.0.site());
+        let fixed = |name| {
+            get(async move |State(view): State<View>| {
+                view.page(Ok(Page::Template(name, json!({}))), None)
+            })
+        };
+        let offer =
+            async move |State(view): State<View>,
+                        path: Result<Path<(String, String)>, PathRejection>| {
+                let page = match path {
+                    Ok(Path((source, source_id))) => {
+                        interests.offer_page(&source, &source_id).await
+                    }
+                    Err(_) => Ok(Page::Notice(Notice::UnknownOffer)),
+                };
+                view.page(page, None)
+            };
+        Router::new()
+            .route(descriptor_path, get(async || Json(descriptor)))
+            .route("/offers/{source}/{source_id}", get(offer))
+            .route("/privacy", fixed("privacy"))
+            .route("/terms", fixed("terms"))
+            .with_state(self.0.clone())
+    }
+
+    /// Has the whole router answer a browser with a page, where a program would get an error or, at
+    /// the root, a list of endpoints.
+    pub fn for_browsers(&self, router: Router) -> Router {
+        router.layer(from_fn_with_state(self.0.clone(), word_for_people))
+    }
 }
 
-type Shared = State<Arc<Pages>>;
-type Token = Result<Path<String>, PathRejection>;
-
-/// The routes of every page.
-pub fn routes(
-    interests: Arc<Interests>,
-    templates: Arc<Templates>,
-    descriptor_path: &str,
-) -> Router {
-    let descriptor = descriptor(&templates.site);
-    let mut router = Router::new()
-        .route(descriptor_path, get(async || Json(descriptor)))
-        .route("/offers/{source}/{source_id}", get(offer))
-        .route("/privacy", get(async |State(pages): Shared| pages.render("privacy", &json!({}))))
-        .route("/terms", get(async |State(pages): Shared| pages.render("terms", &json!({}))));
-    for link in Link::ALL {
-        let open = move |pages, token, headers| show(pages, link, token, headers);
-        let post = move |pages, token, request| submit(pages, link, token, request);
-        router =
-            router.route(&format!("/interest/{}/{{token}}", link.name()), get(open).post(post));
+async fn word_for_people(State(view): State<View>, request: Request, next: Next) -> Response {
+    let path = request.uri().path();
+    if !browser::wants_html(request.headers()) || API_PATHS.iter().any(|api| path.starts_with(api))
+    {
+        return next.run(request).await;
     }
-    router.with_state(Arc::new(Pages { interests, templates }))
+    let is_root = path == "/";
+    let response = next.run(request).await;
+    let page = match response.extensions().get::<Error>() {
+        Some(error) if error.kind() == ErrorKind::MethodNotFound => {
+            Page::Notice(Notice::UnknownLink)
+        }
+        Some(error) => Page::Template("failure", json!({"message": error.message()})),
+        None if is_root => Page::Template("home", json!({})),
+        None => return response,
+    };
+    let ((mut parts, _), (worded, body)) =
+        (response.into_parts(), view.page(Ok(page), None).into_parts());
+    parts.headers.remove(header::CONTENT_LENGTH);
+    parts.headers.extend(worded.headers);
+    Response::from_parts(parts, body)
 }
 
 fn descriptor(site: &Site) -> Value {
@@ -60,100 +116,4 @@ fn descriptor(site: &Site) -> Value {
         "privacyUrl": site.link("privacy"),
         "termsUrl": site.link("terms"),
     })
-}
-
-async fn offer(
-    State(pages): Shared,
-    path: Result<Path<(String, String)>, PathRejection>,
-) -> Response {
-    let Ok(Path((source, source_id))) = path else {
-        return pages.respond(Ok(Notice::UnknownOffer.into()));
-    };
-    pages.respond(pages.interests.offer_page(&source, &source_id).await)
-}
-
-async fn show(State(pages): Shared, link: Link, token: Token, headers: HeaderMap) -> Response {
-    let Ok(Path(token)) = token else { return pages.respond(Ok(Notice::UnknownLink.into())) };
-    pages.respond(pages.interests.show(link, &token, browser::ticket(&headers)).await)
-}
-
-async fn submit(State(pages): Shared, link: Link, token: Token, request: Request) -> Response {
-    let Ok(Path(token)) = token else { return pages.respond(Ok(Notice::UnknownLink.into())) };
-    let site = &pages.templates.site;
-    let remembered = browser::ticket(request.headers()).to_owned();
-    let call = request.extensions().get().cloned().unwrap_or_else(Call::anonymous);
-    let is_ours = browser::is_same_origin(request.headers(), &site.url);
-    let Some(form) = read_form(request).await.filter(|_| is_ours) else {
-        return pages.respond(Ok(Notice::Refused.into()));
-    };
-    let page = pages.interests.submit(&call, link, &token, &remembered, &form).await;
-    let cookie = match &page {
-        Ok(Page::Code { ticket, .. } | Page::Review { ticket, .. }) => {
-            browser::ticket_cookie(site, &token, Some(ticket))
-        }
-        Ok(_) if !remembered.is_empty() => browser::ticket_cookie(site, &token, None),
-        _ => None,
-    };
-    let mut response = pages.respond(page);
-    response.headers_mut().extend(cookie.map(|cookie| (header::SET_COOKIE, cookie)));
-    response
-}
-
-/// Our own forms are URL-encoded. RFC 8058 lets a mail program send its one field as multipart.
-async fn read_form(request: Request) -> Option<Form> {
-    let content_type = request.headers().get(header::CONTENT_TYPE);
-    if content_type.is_some_and(|value| value.as_bytes().starts_with(b"multipart/form-data")) {
-        let body = Bytes::from_request(request, &()).await.ok()?;
-        return String::from_utf8_lossy(&body).contains("One-Click").then(Form::one_click);
-    }
-    axum::Form::from_request(request, &()).await.ok().map(|axum::Form(form)| form)
-}
-
-impl Pages {
-    fn respond(&self, page: Result<Page>) -> Response {
-        let page = page.unwrap_or_else(|error| {
-            tracing::error!(cause = error.detail(), "a page failed");
-            Notice::Failed.into()
-        });
-        let values = json!(page);
-        let mut response = self.render(values["page"].as_str().unwrap_or_default(), &values);
-        if response.status().is_success() {
-            *response.status_mut() = status(&page);
-        }
-        response
-    }
-
-    fn render(&self, page: &str, values: &Value) -> Response {
-        let mut response = match self.templates.render(&format!("{page}.html"), values) {
-            Ok(html) => Html(html).into_response(),
-            Err(error) => {
-                tracing::error!(cause = error.detail(), "a template failed");
-                (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response()
-            }
-        };
-        browser::protect(response.headers_mut(), &self.templates.style_hash, page);
-        response
-    }
-}
-
-fn status(page: &Page) -> StatusCode {
-    match page {
-        Page::Notice { notice: Notice::UnknownLink | Notice::UnknownOffer } => {
-            StatusCode::NOT_FOUND
-        }
-        Page::Notice { notice: Notice::Refused } => StatusCode::FORBIDDEN,
-        Page::Notice { notice: Notice::Failed } => StatusCode::SERVICE_UNAVAILABLE,
-        Page::Confirm { problem: Some(problem), .. }
-        | Page::Code { problem: Some(problem), .. }
-        | Page::Review { problem: Some(problem), .. }
-        | Page::Answer { problem: Some(problem), .. }
-        | Page::Report { problem: Some(problem), .. }
-        | Page::Seller { problem: Some(problem), .. } => match problem {
-            Problem::TooManyCodes | Problem::BuyerLimit | Problem::SellerLimit => {
-                StatusCode::TOO_MANY_REQUESTS
-            }
-            _ => StatusCode::UNPROCESSABLE_ENTITY,
-        },
-        _ => StatusCode::OK,
-    }
 }

@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use iwant_core::{Error, Result};
+use iwant_mail::Wording;
+use iwant_service::people::{Composer, Privacy};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, Value};
-use serde::Serialize;
 use serde_json::{Value as Json, json};
-use url::Url;
 
 use super::mail;
+use super::site::Site;
+use super::time::{self, TimeZone};
 
 macro_rules! templates {
     ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("templates/", $name)))),+] };
@@ -24,6 +26,10 @@ pub const DEFAULT_TEMPLATES: &[(&str, &str)] = templates![
     "buyer_done.html",
     "code.html",
     "confirm.html",
+    "data.html",
+    "endings.html",
+    "failure.html",
+    "home.html",
     "layout.html",
     "notice.html",
     "offer.html",
@@ -46,33 +52,9 @@ pub const DEFAULT_TEMPLATES: &[(&str, &str)] = templates![
     "mail_layout.html",
     "mail_receipt.txt",
     "mail_seller_contact.txt",
+    "mail_undelivered.txt",
 ];
 const STYLE: &str = "style.css";
-
-/// What every template knows of the server, as `site`.
-#[derive(Clone, Debug, Serialize)]
-pub struct Site {
-    /// The operator's name.
-    pub name: String,
-    /// How to reach the operator.
-    pub contact: Option<String>,
-    /// The public address.
-    pub url: Url,
-    /// The outside sources that searches are sent to.
-    pub outside_sources: Vec<String>,
-    /// The hosts that interests are forwarded to.
-    pub holders: Vec<String>,
-    /// Days for which a Want is kept after it expires.
-    pub want_days: u64,
-    /// Days for which an outcome is kept.
-    pub outcome_days: u64,
-}
-
-impl Site {
-    pub(super) fn link(&self, path: &str) -> String {
-        format!("{}/{path}", self.url.as_str().trim_end_matches('/'))
-    }
-}
 
 /// Why an operator's templates cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -109,7 +91,7 @@ impl Templates {
     /// # Errors
     ///
     /// If a file is unreadable, malformed, or has no template's name.
-    pub fn load(site: Site, folder: Option<&Path>) -> Result<Self, TemplateError> {
+    pub fn load(site: Site, zone: &TimeZone, folder: Option<&Path>) -> Result<Self, TemplateError> {
         let mut sources =
             DEFAULT_TEMPLATES.iter().map(|&(name, source)| (name, source.into())).collect();
         if let Some(folder) = folder {
@@ -128,7 +110,8 @@ impl Templates {
         environment.add_global("site", value_of(&json!(site)));
         environment.add_global("privacy_url", site.link("privacy"));
         environment.add_global("terms_url", site.link("terms"));
-        environment.add_filter("when", when);
+        environment.add_global("data_url", site.link(Privacy::PAGE));
+        time::add_filters(&mut environment, zone);
         mail::add_helpers(&mut environment);
         for (name, source) in sources {
             environment.add_template_owned(name, source.clone())?;
@@ -142,6 +125,29 @@ impl Templates {
     pub(super) fn render(&self, name: &str, values: &Json) -> Result<String> {
         let template = self.environment.get_template(name);
         template.and_then(|template| template.render(value_of(values))).map_err(Error::internal)
+    }
+}
+
+impl Composer for Templates {
+    fn compose(&self, kind: &str, values: &Json) -> Result<Wording> {
+        let (name, footer) = (format!("mail_{kind}.txt"), "mail_footer.txt");
+        let (text, text_footer) = (self.render(&name, values)?, self.render(footer, values)?);
+        let (html, html_footer) = (
+            self.render(&mail::html_twin(&name), values)?,
+            self.render(&mail::html_twin(footer), values)?,
+        );
+        let ((subject, text), (_, html)) = (mail::split_subject(&text), mail::split_subject(&html));
+
+        let in_html = |escaped| {
+            mail::paragraphs(escaped).map(|lines| lines.replace('\n', "<br>")).collect::<Vec<_>>()
+        };
+        let layout = json!({"subject": subject, "paragraphs": in_html(html), "footer": in_html(&html_footer)});
+        let text: Vec<_> = mail::paragraphs(text).collect();
+        Ok(Wording {
+            subject: subject.to_owned(),
+            text: format!("{}\n\n-- \n{}\n", text.join("\n\n"), text_footer.trim()),
+            html: self.render("mail_layout.html", &layout)?,
+        })
     }
 }
 
@@ -162,11 +168,6 @@ fn replace_from(
         *source = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").into();
     }
     Ok(())
-}
-
-/// `2027-05-31T18:00:07Z` as `2027-05-31 18:00 UTC`, which reads alike in every language.
-fn when(time: &str) -> String {
-    format!("{} UTC", time.get(..16).unwrap_or(time).replace('T', " "))
 }
 
 fn value_of(json: &Json) -> Value {

@@ -2,18 +2,21 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use iwant_core::Timestamp;
-use iwant_offer::{Effect, Event, InterestState, LONGEST_RESPONSE_TIME, OutOfTurn, Status};
+use iwant_core::interest::Status;
+use iwant_offer::{Effect, Event, InterestState, LONGEST_RESPONSE_TIME, OutOfTurn};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 const DAY: Duration = Duration::from_hours(24);
 const CONFIRM: Event = Event::BuyerConfirmed { respond_within: Duration::MAX };
-const EVENTS: [Event; 7] = [
+const EVENTS: [Event; 9] = [
     CONFIRM,
     Event::Withdrawn,
     Event::SellerAccepted,
     Event::SellerDeclined,
     Event::SellerLeft,
+    Event::SellerUnreachable,
+    Event::Duplicated,
     Event::OfferGone,
     Event::DeadlinePassed,
 ];

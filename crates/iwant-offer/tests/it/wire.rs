@@ -1,6 +1,6 @@
-use iwant_offer::Status;
-use iwant_offer::wire::{ByCode, ExpressInterest, InterestReply, Reason};
-use serde_json::{Value, from_value, json};
+use iwant_core::interest::{ByCode, ExpressInterest, InterestReply, Reason, Status};
+use iwant_offer::{clean_message, screened_message};
+use serde_json::{from_value, json};
 
 const URL: &str = "https://shop.example/offer/1";
 
@@ -24,14 +24,9 @@ fn a_refusal_repeats_nothing_that_was_sent() {
 
 #[test]
 fn a_message_is_refused_by_kind_and_never_stripped() {
-    let screened = |message: Value| {
-        let arguments = json!({"offerUrl": URL, "message": message});
-        from_value::<ExpressInterest>(arguments).unwrap().screened_message()
-    };
-    assert_eq!(screened(json!(" Still\0 there? ")), Ok(Some("Still there?".to_owned())));
-    assert_eq!(screened(json!(" ")), Ok(None));
-    assert_eq!(screened(Value::Null), Ok(None));
-    let error = screened(json!("Still there? 202 555 0143")).unwrap_err();
+    assert_eq!(screened_message(" Still\0 there? "), Ok(Some("Still there?".to_owned())));
+    assert_eq!(screened_message(" "), Ok(None));
+    let error = screened_message("Still there? 202 555 0143").unwrap_err();
     assert!(error.message().contains("a phone number") && !error.message().contains("555"));
 }
 
@@ -44,4 +39,17 @@ fn statuses_are_spelled_as_in_the_profile() {
     let sent = json!(reply);
     assert_eq!([&sent["status"], &sent["reason"]], ["not_available", "seller-not-reachable"]);
     assert_eq!(from_value::<InterestReply>(sent).unwrap(), reply);
+}
+
+#[test]
+fn a_message_keeps_its_paragraphs_and_joiners_and_hides_nothing() {
+    for kept in [
+        "Hello,\n\nis it there?\nJo",
+        "👨\u{200D}👩\u{200D}👧 ❤\u{FE0F}\u{200D}🔥",
+        "می\u{200C}خواهم",
+    ] {
+        assert_eq!(clean_message(kept), kept);
+    }
+    let hiding = "\r\na\u{200D}\u{202E}b\u{E0041} \r\n \r\n\r\né\u{200C}\u{200D}\u{200C}\u{FE0F}x";
+    assert_eq!(clean_message(hiding), "ab\n\né\u{200C}x");
 }

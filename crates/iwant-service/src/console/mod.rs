@@ -1,6 +1,8 @@
 //! What the console shows and does. No contact, end user or webhook's path gets out of here, and
 //! no message unless its seller reported it.
 
+mod health;
+mod keys;
 mod sellers;
 mod sessions;
 mod sources;
@@ -14,10 +16,12 @@ use iwant_store::interests::OfferStore;
 use iwant_store::oversight::OversightStore;
 use iwant_store::watches::WatchStore;
 
+pub use self::health::{Health, mail_trouble};
 pub use self::sessions::{Session, Sessions};
 pub use self::sources::source_finding;
 use crate::interests::Interests;
 use crate::monitor::Monitor;
+use crate::people::Secrets;
 use crate::reports::Reports;
 use crate::search::Search;
 use crate::{Context, Keys};
@@ -29,6 +33,8 @@ const PAGE: usize = 50;
 pub struct Console {
     /// The clock and the public address.
     pub context: Context,
+    /// Seals what a browser keeps.
+    pub secrets: Secrets,
     /// Who is signed in.
     pub sessions: Sessions,
     /// The API keys.

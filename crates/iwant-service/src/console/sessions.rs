@@ -1,38 +1,49 @@
-//! An operator's sign-in. A session is the operator's key, sealed with an expiry: any server can
-//! read it, none stores it, and it ends when the key is rotated or revoked.
+//! An operator's sign-in. A session is stored, so that signing out ends it on every server. It
+//! also ends when its key is rotated or revoked.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine as _};
 use iwant_core::{Error, ErrorKind, Result, Timestamp};
-use iwant_store::keys::Role;
+use iwant_store::keys::{Key, KeyHash, Role};
+use iwant_store::people::Digest;
+use iwant_store::sessions::SessionStore;
 
-use crate::{Authenticator as _, Context, Keys};
+use crate::keys::hash;
+use crate::people::Secrets;
+use crate::{Context, Keys};
 
-const PURPOSE: &str = "console session";
+const TICKET_CHARS: usize = 40;
+const LINK: &str = "console link";
 
-/// Starts and checks sessions.
-#[derive(Debug)]
+/// Starts, checks and ends sessions.
 pub struct Sessions {
     context: Context,
+    secrets: Secrets,
     keys: Arc<Keys>,
+    store: Arc<dyn SessionStore>,
 }
 
 /// An operator who is signed in.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
+#[expect(missing_debug_implementations, reason = "it must not end up in a log")]
 pub struct Session {
+    /// The key that they signed in with.
+    pub key: Key,
     /// What each form sends back, and another site cannot know.
     pub form_token: String,
+    id: Digest,
+    expires_at: Timestamp,
 }
 
 impl Sessions {
     /// A working day.
-    pub const LIFETIME: Duration = Duration::from_secs(12 * 60 * 60);
+    pub const LIFETIME: Duration = Duration::from_hours(12);
 
     /// Sessions for the operators among these keys.
-    pub fn new(context: Context, keys: Arc<Keys>) -> Self {
-        Self { context, keys }
+    pub fn new(context: Context, keys: Arc<Keys>, store: Arc<dyn SessionStore>) -> Self {
+        Self { secrets: Secrets::new(context.clone()), context, keys, store }
     }
 
     /// Whether there is an operator's key. Without one there is no console.
@@ -45,20 +56,41 @@ impl Sessions {
         Ok(keys.iter().any(|key| key.role == Role::Operator && key.revoked_at.is_none()))
     }
 
-    /// The ticket of a new session.
+    /// The ticket of a new session, for a cookie.
     ///
     /// # Errors
     ///
     /// `unauthorized` unless the key is an operator's.
     pub async fn start(&self, key: &str) -> Result<String> {
-        let key = key.trim();
-        if !self.is_an_operators(key).await? {
-            let message =
-                "That is not an operator's key. Make one with: iwant key create NAME --operator";
-            return Err(Error::new(ErrorKind::Unauthorized, message));
-        }
-        let expiry = (self.context.now() + Self::LIFETIME).unix_millis().to_be_bytes();
-        Ok(BASE64.encode(self.context.vault.seal(PURPOSE, &[&expiry, key.as_bytes()].concat())))
+        let refusal =
+            "That is not an operator's key. Make one with: iwant key create NAME --operator";
+        self.open(&hash(key.trim()))
+            .await?
+            .ok_or_else(|| Error::new(ErrorKind::Unauthorized, refusal))
+    }
+
+    /// A text for a link that signs in with a key, without showing it, for as long as a session lasts.
+    ///
+    /// # Errors
+    ///
+    /// `internal` if it cannot be sealed.
+    pub fn invitation(&self, key: &str) -> Result<String> {
+        self.secrets.seal_text(LINK, &(hex::encode(hash(key)), self.context.now() + Self::LIFETIME))
+    }
+
+    /// The ticket of a new session for such a text.
+    ///
+    /// # Errors
+    ///
+    /// `unauthorized` if it no longer holds.
+    pub async fn start_by_invitation(&self, text: &str) -> Result<String> {
+        let (invitation, mut key) =
+            (self.secrets.unseal_text::<(String, Timestamp)>(LINK, text), KeyHash::default());
+        let holds = invitation.is_some_and(|(hash, end)| {
+            self.context.now() < end && hex::decode_to_slice(hash, &mut key).is_ok()
+        });
+        let ticket = if holds { self.open(&key).await? } else { None };
+        ticket.ok_or_else(|| Error::new(ErrorKind::Unauthorized, "That link has expired."))
     }
 
     /// The session of a ticket, if it still stands.
@@ -67,24 +99,56 @@ impl Sessions {
     ///
     /// If the store fails.
     pub async fn resume(&self, ticket: &str) -> Result<Option<Session>> {
-        let Some(key) = self.key_in(ticket) else { return Ok(None) };
-        let form_token = hex::encode(self.context.vault.keyed_hash(PURPOSE, ticket.as_bytes()));
-        Ok(self.is_an_operators(&key).await?.then_some(Session { form_token }))
+        let id = self.secrets.digest("console session", ticket);
+        for (key, expires_at) in self.store.session_keys(&id, self.context.now()).await? {
+            if let Some(key) = self.operators_key(&key).await? {
+                let form_token = hex::encode(self.secrets.digest("console form", ticket));
+                return Ok(Some(Session { key, form_token, id, expires_at }));
+            }
+        }
+        Ok(None)
     }
 
-    fn key_in(&self, ticket: &str) -> Option<String> {
-        let opened = self.context.vault.unseal(PURPOSE, &BASE64.decode(ticket).ok()?).ok()?;
-        let (expiry, key) = opened.split_first_chunk()?;
-        let is_current =
-            self.context.now() < Timestamp::from_unix_millis(i64::from_be_bytes(*expiry));
-        String::from_utf8(key.to_vec()).ok().filter(|_| is_current)
+    /// Signs out.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn end(&self, session: &Session) -> Result<()> {
+        Ok(self.store.close_session(&session.id).await?)
     }
 
-    async fn is_an_operators(&self, key: &str) -> Result<bool> {
+    /// Lets a session outlive the rotation of its own key to this secret.
+    pub(super) async fn carry_over(&self, session: &Session, secret: &str) -> Result<()> {
         Ok(self
-            .keys
-            .authenticate(key)
-            .await?
-            .is_some_and(|identity| identity.role == Role::Operator))
+            .store
+            .open_session(&session.id, &hash(secret), session.expires_at, self.context.now())
+            .await?)
+    }
+
+    async fn open(&self, key: &KeyHash) -> Result<Option<String>> {
+        if self.operators_key(key).await?.is_none() {
+            return Ok(None);
+        }
+        let (ticket, now) = (self.context.random.token(TICKET_CHARS), self.context.now());
+        self.store
+            .open_session(
+                &self.secrets.digest("console session", &ticket),
+                key,
+                now + Self::LIFETIME,
+                now,
+            )
+            .await?;
+        Ok(Some(ticket))
+    }
+
+    async fn operators_key(&self, key: &KeyHash) -> Result<Option<Key>> {
+        Ok(self.keys.by_hash(key).await?.filter(|key| key.role == Role::Operator))
+    }
+}
+
+impl fmt::Debug for Sessions {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Sessions").finish_non_exhaustive()
     }
 }

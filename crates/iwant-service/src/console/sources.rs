@@ -24,7 +24,7 @@ impl Console {
         };
         let catalogue: Vec<_> = self.feeds.source_statuses().await?.iter().map(view).collect();
         let live: Vec<_> = (self.search.matcher().sources().iter())
-            .map(|source| json!({"name": source.name(), "is_outside": source.is_outside()}))
+            .map(|source| json!({"name": source.name(), "is_outside": source.is_outside(), "failing_since": self.monitor.metrics.failing_since(source.name())}))
             .collect();
         Ok(json!({"catalogue": catalogue, "live": live}))
     }

@@ -1,8 +1,10 @@
 use std::collections::HashMap;
+use std::time::Duration;
 
 use iwant_core::watch::{EventRecord, Watch, WatchStatus};
-use iwant_core::{Error, EventId, Result, WatchId};
+use iwant_core::{Error, ErrorKind, EventId, Result, Timestamp, WatchId};
 use iwant_store::Owner;
+use iwant_store::keys::Key;
 use iwant_store::watches::Number;
 use serde_json::{Value, json};
 use url::Url;
@@ -11,6 +13,8 @@ use super::{Console, PAGE};
 
 /// Of an event's matches, the titles that are shown.
 const TITLES: usize = 3;
+/// The same press of a button within this time is a double click.
+const REPEAT_TIME: Duration = Duration::from_mins(1);
 
 impl Console {
     /// How many watches have each status that any has.
@@ -26,9 +30,9 @@ impl Console {
     ) -> Result<Value> {
         let (before, now) = (before.unwrap_or(Number::MAX), self.context.now());
         let page = self.oversight.all_watches(status, before, PAGE + 1, now).await?;
-        let names = self.key_names().await?;
-        let watches: Vec<_> =
-            page.iter().take(PAGE).map(|(_, owner, watch)| view(watch, owner, &names)).collect();
+        let shown: Vec<_> =
+            page.iter().take(PAGE).map(|(_, owner, watch)| (owner, watch)).collect();
+        let watches = self.views(&shown).await?;
         Ok(json!({"watches": watches, "next": page.get(PAGE).map(|(number, ..)| number + 1)}))
     }
 
@@ -40,18 +44,18 @@ impl Console {
         let page =
             self.watches.watch_events(&owner, id, before.unwrap_or(Number::MAX), PAGE + 1).await?;
         Ok(json!({
-            "watch": view(&watch, &owner, &self.key_names().await?),
+            "watch": self.views(&[(&owner, &watch)]).await?.pop(),
             "events": page.iter().take(PAGE).map(|(_, event)| event_view(event)).collect::<Vec<_>>(),
             "next": page.get(PAGE).map(|(number, _)| number + 1),
         }))
     }
 
-    /// Sends an event to its webhook again.
-    pub async fn redeliver(&self, id: WatchId, event: EventId) -> Result<()> {
-        let exists = self
-            .watches
-            .redeliver(&self.owner_of(id).await?, id, event, self.context.now())
-            .await?;
+    /// Sends an event to its webhook again, once for each `press` of the button.
+    pub async fn redeliver(&self, id: WatchId, event: EventId, press: &str) -> Result<()> {
+        let (owner, now) = (self.wanting_owner(id).await?, self.context.now());
+        let once = self.secrets.quota("redelivery", &format!("{event} {press}"), 1, REPEAT_TIME);
+        let is_repeat = self.offers.use_quotas(&[once], &[], now).await?.is_some();
+        let exists = is_repeat || self.watches.redeliver(&owner, id, event, now).await?;
         exists
             .then_some(())
             .ok_or_else(|| Error::not_found("That event is gone, or is not for a webhook."))
@@ -59,7 +63,7 @@ impl Console {
 
     /// Resumes a paused watch, and sends what it missed.
     pub async fn resume(&self, id: WatchId) -> Result<()> {
-        let owner = self.owner_of(id).await?;
+        let owner = self.wanting_owner(id).await?;
         Ok(self.watches.resume_watches(&owner, Some(id), self.context.now()).await.map(drop)?)
     }
 
@@ -67,12 +71,46 @@ impl Console {
         self.oversight.watch_owner(id).await?.ok_or_else(no_such_watch)
     }
 
-    async fn key_names(&self) -> Result<HashMap<String, String>> {
-        Ok(self.keys.list().await?.into_iter().map(|key| (key.agent, key.name)).collect())
+    async fn wanting_owner(&self, id: WatchId) -> Result<Owner> {
+        let owner = self.owner_of(id).await?;
+        let watch =
+            self.watches.watch(&owner, id, self.context.now()).await?.ok_or_else(no_such_watch)?;
+        let is_wanted = is_wanted(&watch, self.keys_by_agent().await?.get(&owner.agent));
+        let refusal = "Nothing is sent for a watch that is cancelled, or whose key is revoked.";
+        is_wanted.then_some(owner).ok_or_else(|| Error::new(ErrorKind::InvalidRequest, refusal))
+    }
+
+    async fn keys_by_agent(&self) -> Result<HashMap<String, Key>> {
+        Ok(self.keys.list().await?.into_iter().map(|key| (key.agent.clone(), key)).collect())
+    }
+
+    async fn views(&self, watches: &[(&Owner, &Watch)]) -> Result<Vec<Value>> {
+        let (keys, ids) = (
+            self.keys_by_agent().await?,
+            Vec::from_iter(watches.iter().map(|(_, watch)| watch.id)),
+        );
+        let failing: HashMap<_, _> =
+            self.oversight.failing_watches(&ids, self.context.now()).await?.into_iter().collect();
+        Ok(watches
+            .iter()
+            .map(|(owner, watch)| {
+                view(watch, owner, keys.get(&owner.agent), failing.get(&watch.id))
+            })
+            .collect())
     }
 }
 
-fn view(watch: &Watch, owner: &Owner, key_names: &HashMap<String, String>) -> Value {
+/// Whether anybody still wants a watch's events.
+fn is_wanted(watch: &Watch, key: Option<&Key>) -> bool {
+    watch.status != WatchStatus::Cancelled && key.is_none_or(|key| key.revoked_at.is_none())
+}
+
+fn view(
+    watch: &Watch,
+    owner: &Owner,
+    key: Option<&Key>,
+    failing_since: Option<&Timestamp>,
+) -> Value {
     let demand = watch.want.demand();
     // The rest of a webhook's URL is often a secret.
     let receiver = watch.notify.url.as_ref().and_then(|url| Url::parse(url).ok());
@@ -81,7 +119,10 @@ fn view(watch: &Watch, owner: &Owner, key_names: &HashMap<String, String>) -> Va
         "title": demand.title,
         "budget": demand.price_ceiling(),
         "currency": demand.price_currency,
-        "agent": key_names.get(&owner.agent).unwrap_or(&owner.agent),
+        "agent": key.map_or(&owner.agent, |key| &key.name),
+        "is_revoked": key.is_some_and(|key| key.revoked_at.is_some()),
+        "is_wanted": is_wanted(watch, key),
+        "failing_since": failing_since,
         "receiver": receiver.map(|url| url.origin().ascii_serialization()),
         "status": watch.status,
         "pause_reason": watch.pause_reason,

@@ -3,21 +3,21 @@
 //! A holder's reply is never passed on as it came. It is checked, and rebuilt from the few fields
 //! that the profile defines.
 
-use std::fmt::Debug;
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_trait::async_trait;
+use iwant_core::interest::{
+    EXPRESS_TOOL, ExpressInterest, InterestReply, OfferRef, Reason, ReplyStatus, Status,
+};
 use iwant_core::{Error, Result, text};
-use iwant_offer::wire::{ExpressInterest, InterestReply, OfferRef, Reason, ReplyStatus};
-use iwant_offer::{CONFIRMATION_TIME, Status};
+use iwant_offer::{CONFIRMATION_TIME, HolderClient};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
 use super::Interests;
 use super::offers::is_on;
-use super::tools::{EXPRESS, TITLE_CHARS};
+use super::record::TITLE_CHARS;
 use crate::Call;
 
 /// §8 allows 60 days; the two to spare cover a worker that is down for a weekend.
@@ -34,16 +34,6 @@ pub struct Holder {
     pub has_asked: bool,
     /// The way to it.
     pub client: Arc<dyn HolderClient>,
-}
-
-/// Talks to one holder.
-#[async_trait]
-pub trait HolderClient: Debug + Send + Sync {
-    /// Its descriptor.
-    async fn descriptor(&self) -> Result<Value>;
-
-    /// Calls one of its tools, and returns the structured result.
-    async fn call(&self, tool: &str, arguments: Value, is_test: bool) -> Result<Value>;
 }
 
 /// All that a forwarder keeps.
@@ -72,7 +62,7 @@ impl Interests {
         if !self.admits(call).await? {
             return Ok(InterestReply::not_available(Reason::LimitReached, offer_url));
         }
-        let mut theirs = holder.client.call(EXPRESS, json!(request), call.is_test).await?;
+        let mut theirs = holder.client.call(EXPRESS_TOOL, json!(request), call.is_test).await?;
         // A holder may have reasons of its own, whose words we would have to pass on unread.
         let reason = theirs.as_object_mut().and_then(|fields| fields.remove("reason"));
         let reason = reason.and_then(|reason| serde_json::from_value(reason).ok());
@@ -97,9 +87,9 @@ impl Interests {
         let code = theirs.interest_code.filter(|code| is_new && code.len() <= 2048);
         let code = code.ok_or_else(|| holder.fault("no code of a new interest"))?;
 
-        let (id, now) = (self.new_id(), self.context.now());
+        let (id, now) = (self.secrets.new_id(), self.context.now());
         let kept = Forward { host: holder.host.clone(), code, offer_url: offer_url.clone() };
-        self.store.create_forward(&id, &self.seal(FORWARD, &kept)?, now + KEPT_FOR).await?;
+        self.store.create_forward(&id, &self.secrets.seal(FORWARD, &kept)?, now + KEPT_FOR).await?;
         let title = theirs
             .offer
             .and_then(|offer| offer.title)
@@ -107,7 +97,7 @@ impl Interests {
         let until = theirs.confirm_expires_at.unwrap_or(now + CONFIRMATION_TIME);
         Ok(InterestReply::expressed(
             OfferRef { url: offer_url, title },
-            self.token(FORWARD, &id),
+            self.secrets.token(FORWARD, &id),
             confirm_url.into(),
             until,
         ))
@@ -121,11 +111,13 @@ impl Interests {
         tool: &str,
         code: &str,
     ) -> Result<InterestReply> {
-        let Some(id) = self.id_in(FORWARD, code) else { return Ok(InterestReply::not_found()) };
+        let Some(id) = self.secrets.id_in(FORWARD, code) else {
+            return Ok(InterestReply::not_found());
+        };
         let Some(sealed) = self.store.forward(id, self.context.now()).await? else {
             return Ok(InterestReply::not_found());
         };
-        let Forward { host, code, offer_url } = self.unseal(FORWARD, &sealed)?;
+        let Forward { host, code, offer_url } = self.secrets.unseal(FORWARD, &sealed)?;
         let holder = self.policy.holders.iter().find(|holder| holder.host == host);
         let holder = holder.ok_or_else(|| {
             Error::not_found("This server no longer forwards to the holder of that interest.")

@@ -1,21 +1,19 @@
 //! Interest in an offer: from an agent's call to contacts exchanged, only when both say yes.
 //!
 //! `iwant-offer` decides what may happen to an interest. This module finds the offer, checks who
-//! is asking, and stores each change together with the mail that it causes.
+//! is asking, and stores each change together with the mail that it causes. Codes, links and the
+//! outbox are those of [`people`](crate::people).
 
-mod address;
-mod answer;
-mod confirm;
+mod buyer_pages;
 mod forwarder;
 mod interest;
 mod letters;
-mod limits;
 mod moderation;
+mod offer_page;
 mod offers;
-mod outbox;
-mod page;
-mod privacy;
-mod secrets;
+mod personal_data;
+mod record;
+mod seller_pages;
 mod sellers;
 mod timers;
 mod tools;
@@ -24,19 +22,62 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use iwant_mail::MailCopies;
 use iwant_store::interests::OfferStore;
 use iwant_store::listings::ListingLookup;
+use serde::Deserialize;
 
-pub use self::address::EmailAddress;
-pub use self::forwarder::{Holder, HolderClient};
-pub use self::limits::InterestLimits;
-pub use self::moderation::AbuseReport;
-pub use self::outbox::{Composer, Mail, MailCopies, MailError, Mailer, Wording};
-pub use self::page::{Form, Notice, Page, Problem};
-pub use self::privacy::{Erased, PersonalData};
-pub use self::secrets::Link;
+use self::buyer_pages::{ConfirmPage, WithdrawPage};
+pub use self::forwarder::Holder;
+pub use self::moderation::{AbuseReport, BlockedBuyer};
+use self::seller_pages::{AnswerPage, ReportPage, SellerPage};
 pub use self::sellers::{NewSeller, Seller};
 use crate::Context;
+use crate::people::{AddressProof, CodeLimits, Flow, Secrets};
+
+const DAY: Duration = Duration::from_hours(24);
+
+/// The limits of the offer profile (rule 10). Each counts from its first use, and 0 turns it off.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct InterestLimits {
+    /// Interests that one buyer confirms.
+    pub per_buyer_per_day: u32,
+    /// Interests that one seller is sent.
+    pub per_seller_per_day: u32,
+    /// Interests expressed from one IP address, confirmed or not.
+    pub per_caller_per_day: u32,
+    /// Codes mailed to one e-mail address.
+    pub codes_per_address_per_day: u32,
+    /// Codes asked for from one IP address.
+    pub codes_per_caller_per_hour: u32,
+    /// All codes mailed.
+    pub codes_per_hour: u32,
+}
+
+impl Default for InterestLimits {
+    fn default() -> Self {
+        Self {
+            per_buyer_per_day: 10,
+            per_seller_per_day: 50,
+            per_caller_per_day: 1000,
+            codes_per_address_per_day: 15,
+            codes_per_caller_per_hour: 100,
+            codes_per_hour: 500,
+        }
+    }
+}
+
+impl From<InterestLimits> for CodeLimits {
+    fn from(limits: InterestLimits) -> Self {
+        Self {
+            per_address: limits.codes_per_address_per_day,
+            per_caller: limits.codes_per_caller_per_hour,
+            overall: limits.codes_per_hour,
+        }
+    }
+}
 
 /// The operator's choices for the flow.
 #[derive(Clone, Debug)]
@@ -56,6 +97,8 @@ pub struct Policy {
 /// The use cases of the offer profile.
 pub struct Interests {
     context: Context,
+    secrets: Secrets,
+    proof: AddressProof,
     store: Arc<dyn OfferStore>,
     listings: Arc<dyn ListingLookup>,
     copies: Arc<dyn MailCopies>,
@@ -71,7 +114,20 @@ impl Interests {
         copies: Arc<dyn MailCopies>,
         policy: Policy,
     ) -> Self {
-        Self { context, store, listings, copies, policy }
+        let secrets = Secrets::new(context.clone());
+        let proof = AddressProof::new(secrets.clone(), store.clone(), policy.limits.into());
+        Self { context, secrets, proof, store, listings, copies, policy }
+    }
+
+    /// The pages behind the links that buyers and sellers are given.
+    pub fn flows(self: &Arc<Self>) -> [Arc<dyn Flow>; 5] {
+        [
+            Arc::new(ConfirmPage(self.clone())),
+            Arc::new(WithdrawPage(self.clone())),
+            Arc::new(AnswerPage(self.clone())),
+            Arc::new(ReportPage(self.clone())),
+            Arc::new(SellerPage(self.clone())),
+        ]
     }
 }
 

@@ -1,10 +1,14 @@
 //! The operator's means against abuse (§7): reports, blocks, and a pause.
 
 use iwant_core::{Error, Result, Timestamp};
-use iwant_store::interests::Digest;
+use iwant_mail::EmailAddress;
+use iwant_store::people::{Block, Digest};
 use serde::Serialize;
 
-use super::{EmailAddress, Interests, Problem};
+use super::record::Interest;
+use super::{DAY, Interests};
+use crate::Call;
+use crate::people::Problem;
 
 /// A seller's report of a message. It holds no contact.
 #[derive(Clone, Debug, Serialize)]
@@ -26,6 +30,22 @@ pub struct AbuseReport {
     pub reason: String,
     /// The seller's own words.
     pub note: String,
+    /// Whether the operator has blocked its buyer.
+    pub is_blocked: bool,
+}
+
+/// A block on a buyer. It holds no contact.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct BlockedBuyer {
+    /// By which it is lifted.
+    pub id: String,
+    /// The one seller that they are kept from. Without one, they are kept from all.
+    pub seller: Option<String>,
+    /// The id of the report that led to it.
+    pub report: Option<String>,
+    /// When it began, if that was recorded.
+    pub since: Option<Timestamp>,
 }
 
 impl Interests {
@@ -34,6 +54,7 @@ impl Interests {
         let mut reports = Vec::new();
         for record in self.store.reported_interests(limit).await? {
             let interest = self.open(&record)?;
+            let is_blocked = self.store.is_blocked(&self.buyer_of(&interest)).await?;
             reports.extend(interest.complaint.map(|complaint| AbuseReport {
                 id: interest.id,
                 reported_at: complaint.reported_at,
@@ -43,46 +64,118 @@ impl Interests {
                 message: interest.message,
                 reason: complaint.reason,
                 note: complaint.note,
+                is_blocked,
             }));
         }
         Ok(reports)
     }
 
-    /// Blocks or unblocks a buyer, named by their address or by the id of a report about them.
+    /// Up to `limit` blocks, the latest first.
+    pub async fn blocks(&self, limit: usize) -> Result<Vec<BlockedBuyer>> {
+        let blocks = self.store.blocks(limit).await?.into_iter();
+        let shown = |Block { subject, seller, report, since }| BlockedBuyer {
+            id: hex::encode(subject),
+            seller,
+            report,
+            since,
+        };
+        Ok(blocks.filter(|block| block.subject != self.everyone()).map(shown).collect())
+    }
+
+    /// Blocks or unblocks a buyer, named by their address, by the id of a report about them, or by
+    /// the id of a block.
     ///
     /// # Errors
     ///
-    /// `invalid_params` or `not_found` if it is neither.
+    /// `invalid_params` or `not_found` if it is none of these.
     pub async fn set_blocked(&self, buyer: &str, is_blocked: bool) -> Result<()> {
-        let person = if buyer.contains('@') {
-            Some(self.person_digest(&buyer.parse()?))
+        let (buyer, mut block) = (buyer.trim(), Digest::default());
+        let (subjects, report) = if buyer.contains('@') {
+            (self.secrets.person_lookups(&buyer.parse()?), None)
+        } else if hex::decode_to_slice(buyer, &mut block).is_ok() {
+            (vec![block], None)
         } else {
-            self.store.interest(buyer.trim()).await?.and_then(|interest| interest.buyer)
+            let interest =
+                self.store.interest(buyer).await?.map(|it| self.open(&it)).transpose()?;
+            (interest.map(|it| self.buyer_of(&it)).unwrap_or_default(), Some(buyer.to_owned()))
         };
-        let unknown =
-            || Error::not_found("That is neither an e-mail address nor the id of a report.");
-        Ok(self.store.set_blocked(&person.ok_or_else(unknown)?, is_blocked).await?)
+        let unknown = "That is neither an e-mail address nor the id of a report or a block.";
+        let &subject = subjects.first().ok_or_else(|| Error::not_found(unknown))?;
+        if !is_blocked {
+            return Ok(self.store.unblock(&subjects).await?);
+        }
+        Ok(self
+            .store
+            .block(&Block { subject, seller: None, report, since: Some(self.context.now()) })
+            .await?)
     }
 
     /// Stops or resumes taking new interests. Those that sellers already have go on.
     pub async fn set_paused(&self, is_paused: bool) -> Result<()> {
-        Ok(self.store.set_blocked(&self.everyone(), is_paused).await?)
+        self.set_blocked(&hex::encode(self.everyone()), is_paused).await
     }
 
     /// Whether the flow is paused.
     pub async fn is_paused(&self) -> Result<bool> {
-        Ok(self.store.is_blocked(&self.everyone()).await?)
+        Ok(self.store.is_blocked(&[self.everyone()]).await?)
     }
 
-    /// What the operator has put in this buyer's way.
-    pub(super) async fn obstacle(&self, buyer: &EmailAddress) -> Result<Option<Problem>> {
-        if self.is_paused().await? {
-            return Ok(Some(Problem::Paused));
+    /// Whether one more interest is taken from this caller, which then counts.
+    pub(super) async fn admits(&self, call: &Call) -> Result<bool> {
+        let quota = self.secrets.caller_quota(
+            "caller",
+            call.address,
+            self.policy.limits.per_caller_per_day,
+            DAY,
+        );
+        Ok(!self.is_paused().await?
+            && self.store.use_quotas(quota.as_slice(), &[], self.context.now()).await?.is_none())
+    }
+
+    /// Keeps the buyer of a reported interest from writing to its seller again.
+    pub(super) async fn keep_from_seller(
+        &self,
+        Interest { id, offer, buyer, .. }: &Interest,
+    ) -> Result<()> {
+        let Some(buyer) = buyer else { return Ok(()) };
+        let block = Block {
+            subject: self.pair(&buyer.email, &offer.seller),
+            seller: Some(offer.seller.clone()),
+            report: Some(id.clone()),
+            since: Some(self.context.now()),
+        };
+        Ok(self.store.block(&block).await?)
+    }
+
+    /// What the operator has put in this buyer's way, or the seller under any of their ids.
+    pub(super) async fn obstacle(
+        &self,
+        buyer: &EmailAddress,
+        interest: &Interest,
+    ) -> Result<Option<Problem>> {
+        if self.store.is_blocked(&self.secrets.person_lookups(buyer)).await? {
+            return Ok(Some(Problem::Blocked));
         }
-        Ok(self.store.is_blocked(&self.person_digest(buyer)).await?.then_some(Problem::Blocked))
+        let Some(seller) = self.store.seller_by_handle(&interest.seller_handle).await? else {
+            return Ok(None);
+        };
+        let sellers = self.store.sellers_by_address(&seller.address).await?;
+        let pairs: Vec<_> = sellers.iter().map(|seller| self.pair(buyer, &seller.id)).collect();
+        Ok(self.store.is_blocked(&pairs).await?.then_some(Problem::NotForThisSeller))
+    }
+
+    fn buyer_of(&self, Interest { buyer, complaint, .. }: &Interest) -> Vec<Digest> {
+        match buyer {
+            Some(buyer) => self.secrets.person_lookups(&buyer.email),
+            None => complaint.iter().filter_map(|complaint| complaint.erased_buyer).collect(),
+        }
+    }
+
+    fn pair(&self, buyer: &EmailAddress, seller: &str) -> Digest {
+        self.secrets.digest("buyer and seller", &format!("{} {seller}", buyer.inbox()))
     }
 
     fn everyone(&self) -> Digest {
-        self.digest("everyone", "")
+        self.secrets.digest("everyone", "")
     }
 }

@@ -1,65 +1,21 @@
-//! Which offers can take an interest, under which URL, and the page that we serve for a listing.
+//! Which offers can take an interest, and under which URL.
 
 use async_trait::async_trait;
-use iwant_core::{Condition, Listing, Match, Result, text};
+use iwant_core::{Listing, Match, Result};
 use iwant_store::interests::{SellerRecord, SellerStatus};
 use iwant_store::listings::SourcedListing;
 use percent_encoding::percent_decode_str;
-use serde::Serialize;
-use serde_json::Value;
 use url::Url;
 
-use super::{Interests, Notice, Page};
+use super::Interests;
 use crate::search::MatchAnnotator;
 
-/// A listing, as its page shows it. It has the name of its place, never the coordinates.
-#[derive(Debug, Serialize)]
-pub struct OfferPage {
-    title: String,
-    price: String,
-    shipping: Option<String>,
-    description: Option<String>,
-    images: Vec<String>,
-    brand: Option<String>,
-    condition: Option<Condition>,
-    place: Option<String>,
-    facts: Vec<(String, String)>,
-    is_available: bool,
-    /// The seller's own page for it.
-    url: Option<String>,
-    /// Set if it can take an interest.
-    offer_url: Option<String>,
-}
-
 impl Interests {
-    /// The page of a listing.
-    pub async fn offer_page(&self, source: &str, source_id: &str) -> Result<Page> {
-        let Some(listing) = self.listings.listing(source, source_id).await? else {
-            return Ok(Notice::UnknownOffer.into());
-        };
-        let facts = listing.specs.iter().chain(&listing.attributes);
-        let offer = OfferPage {
-            offer_url: self.offer_urls(&[(source, &listing)]).await?.pop().flatten(),
-            facts: facts
-                .filter_map(|(name, value)| Some((name.replace('_', " "), in_words(value)?)))
-                .collect(),
-            price: listing.price_currency.format(listing.price_cents),
-            shipping: listing.shipping_cents.map(|amount| listing.price_currency.format(amount)),
-            // An embedder's catalogue may not have checked its links.
-            images: listing.images.iter().filter_map(|link| text::web_link(link)).collect(),
-            url: listing.url.as_deref().and_then(text::web_link),
-            is_available: listing.in_stock != Some(false),
-            place: listing.location.and_then(|place| place.text),
-            title: listing.title,
-            description: listing.description,
-            brand: listing.brand,
-            condition: listing.condition,
-        };
-        Ok(Page::Offer { offer: offer.into() })
-    }
-
     /// For each listing of the catalogue, by its source, the `offerUrl` if it can take an interest.
-    async fn offer_urls(&self, listings: &[(&str, &Listing)]) -> Result<Vec<Option<String>>> {
+    pub(super) async fn offer_urls(
+        &self,
+        listings: &[(&str, &Listing)],
+    ) -> Result<Vec<Option<String>>> {
         let ids: Vec<_> =
             listings.iter().filter_map(|(_, listing)| self.seller_to_ask(listing)).collect();
         let sellers =
@@ -159,16 +115,4 @@ fn without_tracking(url: &Url) -> Url {
     plain.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
     plain.set_fragment(None);
     plain
-}
-
-fn in_words(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(number) => Some(number.to_string()),
-        Value::Bool(is_so) => Some(if *is_so { "✓" } else { "✗" }.into()),
-        Value::Array(items) => {
-            items.iter().map(in_words).collect::<Option<Vec<_>>>().map(|words| words.join(", "))
-        }
-        Value::Null | Value::Object(_) => None,
-    }
 }

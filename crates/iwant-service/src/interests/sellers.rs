@@ -6,12 +6,14 @@ use std::sync::Arc;
 use iwant_core::text::clean_line;
 use iwant_core::wire::check_length;
 use iwant_core::{Error, Result, Timestamp, limits};
-use iwant_store::interests::{MailRecord, Phase, SellerRecord, SellerStatus};
+use iwant_mail::EmailAddress;
+use iwant_store::interests::{SellerRecord, SellerStatus};
+use iwant_store::people::MailRecord;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::secrets::ID_BYTES;
-use super::{EmailAddress, Interests};
+use super::Interests;
+use super::letters::invitation;
 use crate::Operator;
 use crate::operation::{Effect, Method, Operation};
 
@@ -41,7 +43,7 @@ pub struct Seller {
     /// Where they receive interests.
     #[schemars(with = "String")]
     pub email: EmailAddress,
-    /// invited, reachable or opted_out.
+    /// invited, reachable, opted_out or undeliverable.
     #[schemars(with = "String")]
     pub status: SellerStatus,
     /// When the status or the address last changed.
@@ -63,7 +65,7 @@ struct Added {
 #[derive(Serialize, JsonSchema)]
 struct AddedSeller {
     id: String,
-    /// invited, reachable or opted_out.
+    /// invited, reachable, opted_out or undeliverable.
     status: &'static str,
 }
 
@@ -132,7 +134,7 @@ impl Interests {
     pub async fn remove_seller(&self, id: &str) -> Result<bool> {
         let id = clean_line(id, limits::NAME_CHARS);
         let was_there = self.store.remove_seller(&id).await?.is_some();
-        self.settle_interests_of(&id).await?;
+        self.catch_up_with_seller(&id).await?;
         Ok(was_there)
     }
 
@@ -142,14 +144,14 @@ impl Interests {
     }
 
     pub(super) fn address_of(&self, seller: &SellerRecord) -> Result<EmailAddress> {
-        self.unseal(SEALED_AS, &seller.sealed)
+        self.secrets.unseal(SEALED_AS, &seller.sealed)
     }
 
     /// Ends at once whatever a seller's change has ended. Were this cut short, the timer and
     /// every reader would still find that the seller has left.
-    pub(super) async fn settle_interests_of(&self, seller: &str) -> Result<()> {
+    pub(super) async fn catch_up_with_seller(&self, seller: &str) -> Result<()> {
         for record in self.store.interests_of_seller(seller).await? {
-            if record.phase != Phase::Ended {
+            if !record.status.is_final() {
                 self.catch_up(&record).await?;
             }
         }
@@ -165,15 +167,14 @@ impl Interests {
         }
         let email: EmailAddress = seller.email.parse()?;
         // Derived, so that the link with which they opted out works if they are added again.
-        let handle =
-            hex::encode(&self.digest("seller", &format!("{id}\0{}", email.mailbox()))[..ID_BYTES]);
-        let invitation = self.invitation(&handle, &email)?;
+        let handle = self.secrets.derived_id("seller", &format!("{id}\0{}", email.mailbox()));
+        let invitation = invitation(&self.secrets, &handle, &email)?;
         let record = SellerRecord {
             id,
             handle,
-            address: self.mailbox_digest(&email),
+            address: self.secrets.mailbox(&email),
             status: if seller.verified { SellerStatus::Reachable } else { SellerStatus::Invited },
-            sealed: self.seal(SEALED_AS, &email)?,
+            sealed: self.secrets.seal(SEALED_AS, &email)?,
             updated_at: self.context.now(),
         };
         Ok((record, invitation))

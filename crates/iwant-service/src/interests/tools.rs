@@ -2,24 +2,24 @@
 
 use std::sync::Arc;
 
+use iwant_core::interest::{
+    ByCode, EXPRESS_TOOL, ExpressInterest, GET_TOOL, InterestReply, OfferRef, Reason, Status,
+    WITHDRAW_TOOL,
+};
 use iwant_core::{Error, Result, text};
-use iwant_offer::wire::{ByCode, ExpressInterest, InterestReply, OfferRef, Reason};
-use iwant_offer::{Event, InterestState, Status};
-use iwant_store::interests::Saved;
+use iwant_offer::{Event, InterestState, screened_message};
 use iwant_store::listings::SourcedListing;
 
-use super::interest::{Interest, Offer};
-use super::limits::DAY;
-use super::{Interests, Link, sellers};
+use super::letters::{BUYER_CONTACT, CONFIRM, SELLER_CONTACT};
+use super::record::{Interest, Offer, TITLE_CHARS};
+use super::{Interests, sellers};
 use crate::Call;
 use crate::operation::{Effect, Method, Operation};
 
-pub(super) const EXPRESS: &str = "intent_express_interest";
-pub(super) const GET: &str = "intent_get_interest";
-pub(super) const WITHDRAW: &str = "intent_withdraw_interest";
-pub(super) const TITLE_CHARS: usize = 300;
 /// The purpose of the token that is an `interestCode`.
 const CODE: &str = "code";
+const UNDELIVERED: &str = "Both said yes, but a mail with a contact could not be delivered. The person's \
+    inbox, or the page at confirmUrl, says whose. This can no longer be withdrawn.";
 
 const ABOUT_EXPRESS: &str = "Tells a seller that the person is interested in an offer, once the person asks you to. \
     Give them the returned confirmUrl, and never open or fill it in yourself: nothing is sent until they confirm \
@@ -35,12 +35,12 @@ impl Interests {
     pub fn operations(self: &Arc<Self>) -> impl Iterator<Item = Operation> + use<> {
         // A code travels in the body, since proxies log paths.
         let tools = [
-            Operation::new(EXPRESS, ABOUT_EXPRESS, self, Self::express)
+            Operation::new(EXPRESS_TOOL, ABOUT_EXPRESS, self, Self::express)
                 .route(Method::Post, "/interests"),
-            Operation::new(GET, ABOUT_GET, self, Self::get)
+            Operation::new(GET_TOOL, ABOUT_GET, self, Self::get)
                 .route(Method::Post, "/interests/status")
                 .effect(Effect::Reads),
-            Operation::new(WITHDRAW, ABOUT_WITHDRAW, self, Self::withdraw)
+            Operation::new(WITHDRAW_TOOL, ABOUT_WITHDRAW, self, Self::withdraw)
                 .route(Method::Post, "/interests/withdraw")
                 .effect(Effect::Destroys),
         ];
@@ -48,7 +48,7 @@ impl Interests {
     }
 
     async fn express(&self, call: Call, request: ExpressInterest) -> Result<InterestReply> {
-        let message = request.screened_message()?;
+        let message = screened_message(request.message.as_deref().unwrap_or_default())?;
         if let Some(holder) = self.holder_of(&request.offer_url) {
             return self.forward(&call, holder, &request).await;
         }
@@ -76,31 +76,33 @@ impl Interests {
         };
         let title = text::clean_line(&listing.title, TITLE_CHARS);
         let interest = Interest {
-            id: self.new_id(),
+            id: self.secrets.new_id(),
             version: 0,
             state: InterestState::expressed(self.context.now(), call.is_test),
             offer: Offer { source, source_id: listing.source_id, seller: seller.id, url, title },
             message,
             written_by: request.written_by.unwrap_or_default(),
             seller_handle: seller.handle,
+            applicant: None,
             buyer: None,
             complaint: None,
+            is_erased: false,
         };
         self.store.create_interest(&self.record(&interest)?).await?;
         let Interest { id, offer, state, .. } = interest;
         let offer = OfferRef { url: offer.url, title: Some(offer.title) };
         Ok(InterestReply::expressed(
             offer,
-            self.token(CODE, &id),
-            self.link(Link::Confirm, &id).into(),
+            self.secrets.token(CODE, &id),
+            self.secrets.link(CONFIRM, &id).into(),
             state.due_at(),
         ))
     }
 
     async fn get(&self, call: Call, ByCode { interest_code }: ByCode) -> Result<InterestReply> {
-        match self.id_in(CODE, &interest_code) {
-            Some(id) => Ok(reply(self.settled(id).await?)),
-            None => self.forward_by_code(&call, GET, &interest_code).await,
+        match self.secrets.id_in(CODE, &interest_code) {
+            Some(id) => self.reply(self.current(id).await?).await,
+            None => self.forward_by_code(&call, GET_TOOL, &interest_code).await,
         }
     }
 
@@ -109,26 +111,25 @@ impl Interests {
         call: Call,
         ByCode { interest_code }: ByCode,
     ) -> Result<InterestReply> {
-        match self.id_in(CODE, &interest_code) {
-            Some(id) => Ok(reply(self.act(id, Event::Withdrawn).await?)),
-            None => self.forward_by_code(&call, WITHDRAW, &interest_code).await,
+        match self.secrets.id_in(CODE, &interest_code) {
+            Some(id) => self.reply(self.act(id, Event::Withdrawn).await?).await,
+            None => self.forward_by_code(&call, WITHDRAW_TOOL, &interest_code).await,
         }
     }
 
-    /// Whether one more interest is taken from this caller, which then counts.
-    pub(super) async fn admits(&self, call: &Call) -> Result<bool> {
-        let quota =
-            self.caller_quota("caller", call.address, self.policy.limits.per_caller_per_day, DAY);
-        Ok(!self.is_paused().await?
-            && self.store.use_quotas(quota.as_slice(), &[], self.context.now()).await?
-                == Saved::Done)
+    async fn reply(&self, interest: Option<Interest>) -> Result<InterestReply> {
+        let Some(Interest { id, state, offer, is_erased: false, .. }) = interest else {
+            return Ok(InterestReply::not_found());
+        };
+        let mut reply =
+            InterestReply::found(state.status(), OfferRef { url: offer.url, title: None });
+        reply.updated_at = Some(state.updated_at());
+        reply.respond_by = (state.status() == Status::SentToSeller).then(|| state.due_at());
+        if state.status() == Status::ContactShared
+            && self.is_given_up(&id, &[BUYER_CONTACT, SELLER_CONTACT]).await?
+        {
+            reply.note = Some(UNDELIVERED.into());
+        }
+        Ok(reply)
     }
-}
-
-fn reply(interest: Option<Interest>) -> InterestReply {
-    let Some(Interest { state, offer, .. }) = interest else { return InterestReply::not_found() };
-    let mut reply = InterestReply::found(state.status(), OfferRef { url: offer.url, title: None });
-    reply.updated_at = Some(state.updated_at());
-    reply.respond_by = (state.status() == Status::SentToSeller).then(|| state.due_at());
-    reply
 }

@@ -164,6 +164,7 @@ texts!(
     iwant_core::Currency,
     iwant_core::OutcomeEvent,
     iwant_core::WantStatus,
+    iwant_core::interest::Status,
     iwant_core::watch::DeliveryStatus,
     iwant_core::watch::WatchStatus
 );

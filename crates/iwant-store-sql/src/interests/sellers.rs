@@ -1,11 +1,12 @@
 use async_trait::async_trait;
 use iwant_core::Timestamp;
 use iwant_store::Result;
-use iwant_store::interests::{Digest, MailRecord, SellerRecord, SellerStatus, SellerStore};
+use iwant_store::interests::{INVITATION, SellerRecord, SellerStatus, SellerStore};
+use iwant_store::people::{Digest, MailRecord};
 
-use super::mail;
 use crate::SqlStore;
 use crate::db::{Json, Transaction, query};
+use crate::people::enqueue;
 
 /// A statement with a seller's columns in its middle.
 macro_rules! with_seller {
@@ -55,7 +56,7 @@ async fn add(
         && status != SellerStatus::Reachable
         && !refusals.contains(&(seller.address,))
     {
-        mail::enqueue(tx, invitation).await?;
+        enqueue(tx, invitation).await?;
     }
     Ok(status)
 }
@@ -102,24 +103,21 @@ impl SellerStore for SqlStore {
     }
 
     async fn set_seller_consent(&self, handle: &str, agrees: bool, now: Timestamp) -> Result<bool> {
-        let (status, remember) = if agrees {
-            (
-                SellerStatus::Reachable,
-                "DELETE FROM iwant_opt_outs WHERE seller = $1 AND address = $2",
-            )
-        } else {
-            let sql = "INSERT INTO iwant_opt_outs (seller, address) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-            (SellerStatus::OptedOut, sql)
-        };
         let mut tx = self.begin_in_turn().await?;
-        let update = query(
-            "UPDATE iwant_sellers SET status = $2, updated_at = $3 WHERE handle = $1 RETURNING id, address",
-            (handle, Json(status), now),
-        );
-        let Some(seller) = update.optional::<(String, Digest)>(&mut tx).await? else {
+        let seller = query("SELECT address FROM iwant_sellers WHERE handle = $1", (handle,));
+        let Some::<(Digest,)>((address,)) = seller.optional(&mut tx).await? else {
             return Ok(false);
         };
-        query(remember, seller).execute(&mut tx).await?;
+        let (status, remember) = if agrees {
+            (SellerStatus::Reachable, "DELETE FROM iwant_opt_outs WHERE address = $1")
+        } else {
+            let sql = "INSERT INTO iwant_opt_outs (seller, address)
+                       SELECT id, address FROM iwant_sellers WHERE address = $1 ON CONFLICT DO NOTHING";
+            (SellerStatus::OptedOut, sql)
+        };
+        let sql = "UPDATE iwant_sellers SET status = $2, updated_at = $3 WHERE address = $1 AND status <> $2";
+        query(sql, (address, Json(status), now)).execute(&mut tx).await?;
+        query(remember, (address,)).execute(&mut tx).await?;
         tx.commit().await.map(|()| true)
     }
 
@@ -129,9 +127,9 @@ impl SellerStore for SqlStore {
         let Some(seller) = query(sql, (id,)).optional(&mut tx).await?.map(record) else {
             return Ok(None);
         };
-        let sql = "DELETE FROM iwant_mail WHERE recipient = $1 AND interest IS NULL
+        let sql = "DELETE FROM iwant_mail WHERE recipient = $1 AND kind = $2
                    AND NOT EXISTS (SELECT 1 FROM iwant_sellers WHERE address = $1)";
-        query(sql, (seller.address,)).execute(&mut tx).await?;
+        query(sql, (seller.address, INVITATION)).execute(&mut tx).await?;
         tx.commit().await?;
         self.db.forget_deleted().await;
         Ok(Some(seller))

@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use iwant_core::watch::{Watch, WatchStatus};
 use iwant_core::{Timestamp, WatchId};
-use iwant_store::oversight::{Backlog, OversightStore};
+use iwant_store::oversight::{Backlog, FailingReceiver, OversightStore};
 use iwant_store::watches::Number;
 use iwant_store::{Owner, Result};
 
@@ -67,6 +67,39 @@ impl OversightStore for SqlStore {
         let whole =
             |(number, agent, user)| Some((number, owner(agent, user), watches.remove(&number)?));
         Ok(page.into_iter().filter_map(whole).collect())
+    }
+
+    async fn failing_receivers(
+        &self,
+        now: Timestamp,
+        limit: usize,
+    ) -> Result<Vec<FailingReceiver>> {
+        let receivers = query(
+            "SELECT d.host, COUNT(DISTINCT w.id), MIN(w.id), MIN(e.created_at)
+             FROM iwant_deliveries d CROSS JOIN iwant_events e CROSS JOIN iwant_watches w
+             WHERE d.failures > 0 AND e.number = d.event AND w.number = d.watch AND w.ends_at > $1
+             GROUP BY d.host ORDER BY 2 DESC, 1 LIMIT $2",
+            (now, limit),
+        );
+        let receiver =
+            |(host, watches, watch, since)| FailingReceiver { host, watches, watch, since };
+        Ok(receivers.all(&self.db).await?.into_iter().map(receiver).collect())
+    }
+
+    async fn failing_watches(
+        &self,
+        among: &[WatchId],
+        now: Timestamp,
+    ) -> Result<Vec<(WatchId, Timestamp)>> {
+        let failing = query(
+            "SELECT w.id, MIN(e.created_at)
+             FROM iwant_watches w CROSS JOIN iwant_deliveries d CROSS JOIN iwant_events e
+             WHERE w.ends_at > $1 AND w.id {in_rows} AND d.watch = w.number AND d.failures > 0
+                 AND e.number = d.event
+             GROUP BY w.id",
+            (now,),
+        );
+        failing.rows(among.iter().map(|id| (id,))).all(&self.db).await
     }
 
     async fn watch_owner(&self, id: WatchId) -> Result<Option<Owner>> {

@@ -30,15 +30,16 @@ macro_rules! on_both_databases {
 mod backup;
 mod databases;
 mod feeds;
-mod interests;
 
 use iwant_store::contract;
 
+on_both_databases!(interests, contract::interests::run);
 on_both_databases!(keys, contract::keys::run);
 on_both_databases!(listings, contract::listings::run);
 on_both_databases!(meta, contract::meta::run);
 on_both_databases!(oversight, contract::oversight::run);
 on_both_databases!(reports, contract::reports::run);
 on_both_databases!(vectors, contract::vectors::run);
+on_both_databases!(sessions, contract::sessions::run);
 on_both_databases!(wants, contract::wants::run);
 on_both_databases!(watches, contract::watches::run);

@@ -19,6 +19,7 @@ pub mod listings;
 pub mod meta;
 pub mod oversight;
 pub mod reports;
+pub mod sessions;
 pub mod vectors;
 pub mod wants;
 pub mod watches;

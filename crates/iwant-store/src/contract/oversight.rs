@@ -23,6 +23,8 @@ async fn the_backlog_is_what_is_due(store: &(impl OversightStore + Store)) {
     let due = Backlog { check: Some(at(1)), delivery: Some(at(10)), mail: None, workers: 1 };
     assert_eq!(store.backlog(at(20)).await.unwrap(), due);
     assert_eq!(store.backlog(at(30)).await.unwrap(), Backlog { workers: 0, ..due });
+    assert_eq!(store.failing_receivers(at(30), 9).await.unwrap(), [], "waiting is not failing");
+    assert_eq!(store.failing_watches(&[incoming(1).watch.id], at(30)).await.unwrap(), []);
 }
 
 async fn the_watches_of_all_owners_are_paged_by_status(store: &(impl OversightStore + Store)) {

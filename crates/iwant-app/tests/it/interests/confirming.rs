@@ -4,10 +4,13 @@ use iwant_app::interests;
 use serde_json::json;
 
 use super::market::*;
+use crate::browser::Browser;
+use crate::console::{press, signed_in};
 
 in_both_markets!(
     a_second_interest_in_one_offer_is_withdrawn,
-    a_pseudonym_is_stable_for_one_seller_only
+    a_pseudonym_is_stable_for_one_seller_only,
+    a_reported_buyer_cannot_write_to_that_seller_again
 );
 
 async fn a_second_interest_in_one_offer_is_withdrawn(market: Market) {
@@ -70,7 +73,7 @@ async fn what_the_agent_holds_confirms_nothing_and_shows_no_address() {
     assert!(!market.get(&interest.confirm).await.text.contains(BUYER));
     market.confirm(&interest, BUYER).await;
     let used = market.get(&interest.confirm).await;
-    assert_eq!(heading(&used), "This link has been used");
+    assert_eq!(heading(&used), "This interest is confirmed");
     assert!(!used.text.contains(BUYER) && !used.text.contains(MESSAGE));
 }
 
@@ -90,8 +93,8 @@ async fn a_code_expires_and_takes_five_tries() {
                 )
                 .await
         };
-        for _ in 0..wrong_tries {
-            assert!(enter("1").await.text.contains("That is not the code"));
+        for guess in 0..wrong_tries {
+            assert!(enter(&guess.to_string()).await.text.contains("That is not the code"));
         }
         market.clock.advance(Duration::from_mins(minutes));
         let (start, end) = code_in(&mail).split_at(3);
@@ -102,20 +105,91 @@ async fn a_code_expires_and_takes_five_tries() {
 #[tokio::test]
 async fn a_browser_finds_its_place_again() {
     let market = Market::with("").await;
+    let (interest, browser) = (market.express(1).await, Browser::of(&market));
+    browser.submit(&interest.confirm, &[("email", BUYER)]).await;
+    assert_eq!(heading(&browser.open(&interest.confirm).await), "Check your email");
+    market.clock.advance(Duration::from_mins(5));
+    browser.submit(&interest.confirm, &[("email", BUYER)]).await;
+    assert_eq!(market.kinds().await, ["code"]);
+}
+
+#[tokio::test]
+async fn the_link_in_a_code_mail_works_only_once_its_address_is_proved() {
+    let market = Market::with("").await;
     let interest = market.express(1).await;
+    market.form(&interest.confirm, &[("email", "byuer@example.com")]).await;
+    let strangers = link(&market.take("code").await, "withdraw");
     let page = market.form(&interest.confirm, &[("email", BUYER)]).await;
-    let cookie =
-        [("Cookie", page.headers["Set-Cookie"].to_str().unwrap().split(';').next().unwrap())];
-    assert_eq!(
-        heading(&market.send("GET", &interest.confirm, &cookie, "").await),
-        "Check your email"
+    let own = market.take("code").await;
+    market.form(&strangers, &[]).await;
+    let code = [("action", "code"), ("ticket", ticket(&page)), ("code", code_in(&own))];
+    market.say_yes(&interest, &market.form(&interest.confirm, &code).await).await;
+
+    assert!(!market.form(&strangers, &[]).await.text.contains("Hand saw"));
+    assert_eq!(market.status(&interest).await, "sent_to_seller");
+    market.form(&link(&own, "withdraw"), &[]).await;
+    assert_eq!(market.status(&interest).await, "withdrawn");
+}
+
+#[tokio::test]
+async fn a_link_that_has_had_its_codes_says_so() {
+    let market = Market::with("").await;
+    let interest = market.express(1).await;
+    for _ in 0..5 {
+        assert_eq!(market.form(&interest.confirm, &[("email", BUYER)]).await.status, 200);
+    }
+    assert_says(
+        &market.form(&interest.confirm, &[("email", BUYER)]).await,
+        "Ask your assistant for a new link",
     );
-    market.form_with(&interest.confirm, &[("email", BUYER)], &cookie).await;
-    assert_eq!(market.kinds().await, ["code"]);
-    let again =
-        market.form(&interest.confirm, &[("action", "resend"), ("ticket", ticket(&page))]).await;
-    assert!(again.text.contains("We sent a new code"));
-    assert_eq!(market.kinds().await, ["code"]);
+}
+
+#[tokio::test]
+async fn a_stranger_can_neither_flood_an_inbox_nor_lock_its_owner_out() {
+    let market = Market::with("behind_proxy = true").await;
+    let ask = async |from: &str, email: &str| {
+        let confirm = market.express(1).await.confirm;
+        market.form_with(&confirm, &[("email", email)], &[("X-Forwarded-For", from)]).await.status
+            == 200
+    };
+    let (stranger, dotted) = ("203.0.113.1", "abcdefghijklmnopq");
+    for number in 1..=16 {
+        assert_eq!(ask(stranger, &format!("victim+{number}@example.com")).await, number <= 15);
+        let spelling = format!("{}.{}@gmail.com", &dotted[..number], &dotted[number..]);
+        assert_eq!(ask(stranger, &spelling).await, number <= 15);
+    }
+    assert!(ask(stranger, "victim@example.com").await);
+    for network in 2..=17 {
+        let has_code = ask(&format!("203.0.113.{network}"), &format!("{dotted}@gmail.com")).await;
+        assert_eq!(has_code, network <= 16, "the reserve has an end too");
+    }
+}
+
+async fn a_reported_buyer_cannot_write_to_that_seller_again(market: Market) {
+    market.app.add_seller("second id", SELLER, true).await.unwrap();
+    market.app.add_seller("other", "other@example.org", true).await.unwrap();
+    let sold_by = |id: &str, seller| json!({"source_id": id, "title": "Plane", "price_cents": 1, "seller": seller});
+    market.import("shop", [sold_by("4", "second id"), sold_by("5", "other")]).await;
+    market.form(&link(&market.sent(1).await.1, "report"), &[("reason", "abusive")]).await;
+    for offer in [2, 4] {
+        let page = market.confirm(&market.express(offer).await, "buyer+again@example.com").await;
+        assert_says(&page, "does not take interests from this address");
+    }
+    market.sent(5).await;
+
+    let (console, page) = (signed_in(&market).await, "/console/sellers");
+    let operator = interests::open(market.app.base());
+    let report = operator.reports(1).await.unwrap().remove(0).id;
+    assert_says(
+        &press(&console, page, "/console/sellers/block", &[("report", &report)]).await,
+        "all sellers",
+    );
+    for block in operator.blocks(9).await.unwrap() {
+        assert_says(&console.open(page).await, &block.id);
+        press(&console, "/console/keys", "/console/sellers/unblock", &[("report", &block.id)])
+            .await;
+    }
+    market.sent(2).await;
 }
 
 #[tokio::test]
@@ -180,6 +254,7 @@ async fn the_operator_sees_a_report_and_can_block_and_pause() {
     assert!(market.say_yes(&next, &review).await.text.contains("can no longer send"));
     assert_eq!(market.form(&next.confirm, &[("email", "buyer+2@example.com")]).await.status, 429);
     operator.set_blocked(BUYER, false).await.unwrap();
+    operator.set_blocked(&operator.blocks(9).await.unwrap()[0].id, false).await.unwrap();
 
     operator.set_paused(true).await.unwrap();
     assert_eq!(market.try_express(&offer_url(3)).await["reason"], "limit-reached");

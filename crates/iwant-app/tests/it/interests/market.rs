@@ -1,6 +1,6 @@
 //! An application with one reachable seller, and the steps that people take in it.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -9,6 +9,8 @@ use async_trait::async_trait;
 use iwant_app::{Mail, MailError, Mailer};
 use serde_json::{Value, json};
 
+use crate::browser::Browser;
+pub(super) use crate::browser::{assert_says, between};
 use crate::harness::{Database, Reply, TestApp};
 
 pub(super) const ORIGIN: &str = "http://127.0.0.1:8080";
@@ -23,12 +25,15 @@ pub(super) struct Inbox {
     sent: Mutex<Vec<Mail>>,
     /// What the next attempts fail with.
     pub(super) failures: Mutex<VecDeque<MailError>>,
+    /// What all mail to an address fails with.
+    pub(super) refusals: Mutex<HashMap<&'static str, MailError>>,
 }
 
 #[async_trait]
 impl Mailer for Inbox {
     async fn send(&self, mail: &Mail) -> Result<(), MailError> {
         self.failures.lock().unwrap().pop_front().map_or(Ok(()), Err)?;
+        self.refusals.lock().unwrap().get(&*mail.to).cloned().map_or(Ok(()), Err)?;
         self.sent.lock().unwrap().push(mail.clone());
         Ok(())
     }
@@ -91,12 +96,6 @@ pub(super) fn code_in(mail: &Mail) -> &str {
         .unwrap()
 }
 
-#[track_caller]
-pub(super) fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
-    let found = text.split_once(start).and_then(|(_, rest)| rest.split_once(end));
-    found.unwrap_or_else(|| panic!("no {start} in {text}")).0
-}
-
 impl Market {
     pub(super) async fn on(database: Database, toml: &str) -> Self {
         let (inbox, toml) = (Arc::<Inbox>::default(), format!("rate_limit_per_minute = 0\n{toml}"));
@@ -155,16 +154,16 @@ impl Market {
         self.form_with(path, fields, &[]).await
     }
 
+    /// Sends a form as a browser that has not loaded its page, and so has no cookie yet.
     pub(super) async fn form_with(
         &self,
         path: &str,
         fields: &[(&str, &str)],
         headers: &[(&str, &str)],
     ) -> Reply {
-        let body =
-            url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-        let usual = [("Content-Type", "application/x-www-form-urlencoded"), ("Authorization", "")];
-        self.send("POST", path, &[headers, &usual].concat(), body).await
+        let mut browser = Browser::of(self);
+        browser.headers.extend(headers);
+        browser.submit(path, fields).await
     }
 
     /// Does the work that is due, and takes the mail that has left.

@@ -19,6 +19,7 @@ macro_rules! in_both_markets {
     };
 }
 
+mod browsing;
 mod confirming;
 mod flow;
 mod mail;

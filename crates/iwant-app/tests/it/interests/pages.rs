@@ -11,7 +11,11 @@ async fn opening_a_link_changes_nothing_and_leaks_nothing() {
     let unconfirmed = market.express(2).await;
     market.form(&unconfirmed.confirm, &[("email", BUYER)]).await;
     let mut paths = ["answer", "report", "seller"].map(|kind| link(&asked, kind)).to_vec();
-    paths.extend([link(&market.take("code").await, "withdraw"), unconfirmed.confirm.clone()]);
+    paths.extend([
+        link(&market.take("code").await, "withdraw"),
+        "/privacy/data".into(),
+        unconfirmed.confirm.clone(),
+    ]);
     paths.extend(
         ["/privacy", "/terms", "/offers/shop/1", "/offers/shop/9", "/interest/answer/%FF"]
             .map(Into::into),
@@ -70,9 +74,12 @@ async fn markup_and_line_breaks_stay_text() {
             "{html}"
         );
     }
+    assert!(asked.html.contains("<br><br>Subject: sold</blockquote>"), "{}", asked.html);
     assert!(asked.subject.ends_with("\" Bcc: everyone"), "{}", asked.subject);
     assert!(
-        asked.text.contains("written by the buyer:\n\n> <script>b()</script>\n> Subject: sold\n"),
+        asked
+            .text
+            .contains("written by the buyer:\n\n> <script>b()</script>\n> \n> Subject: sold\n"),
         "{}",
         asked.text
     );

@@ -24,15 +24,32 @@ async fn a_seller_is_reachable_only_once_they_agree(market: Market) {
     // The old address can answer nothing for the new one.
     market.form(&link(&asked, "answer"), ACCEPT).await;
     assert_eq!(market.status(&before).await, "seller_declined");
+    let told = [market.take("ended").await.text, market.get(&before.confirm).await.text];
+    assert!(
+        told.iter()
+            .all(|told| told.contains("changed their address") && !told.contains("declined"))
+    );
     assert_eq!(market.get(&link(&asked, "seller")).await.status, 404);
 }
 
 async fn opting_out_is_immediate_and_only_the_seller_undoes_it(market: Market) {
-    let (open, asked) = market.sent(1).await;
+    market.app.add_seller("second id", SELLER, true).await.unwrap();
+    market
+        .import(
+            "shop",
+            [json!({"source_id": "3", "title": "Plane", "price_cents": 1, "seller": "second id"})],
+        )
+        .await;
+    let ((open, asked), _) = (market.sent(1).await, market.sent(3).await);
     let page = link(&asked, "seller");
     assert_eq!(asked.unsubscribe_url, Some(format!("{ORIGIN}{page}")));
-    market.form(&page, &[("List-Unsubscribe", "One-Click")]).await;
-    assert_eq!(market.kinds().await, ["ended"]);
+    let one_click = [("Content-Type", "application/x-www-form-urlencoded")];
+    assert_eq!(
+        market.send("POST", &page, &one_click, "List-Unsubscribe=One-Click").await.status,
+        200
+    );
+    assert_eq!(market.kinds().await, ["ended", "ended"]);
+    assert_eq!(market.try_express(&offer_url(3)).await["reason"], "seller-not-reachable");
 
     assert!(market.app.remove_seller("s").await.unwrap());
     assert_eq!(market.app.add_seller("s", SELLER, true).await.unwrap(), SellerStatus::OptedOut);
