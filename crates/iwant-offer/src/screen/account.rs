@@ -8,7 +8,7 @@ use super::patterns::{last_words, pattern};
 use super::vocabulary::words;
 
 static IBAN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b([a-z]{2}) ?[0-9]{2}(?:[ -]?[a-z]{4})?(?:[ -]?[a-z]?[0-9]){10,}"));
+    LazyLock::new(|| pattern(r"\b([a-z]{2})[0-9]{2}(?:[ -]?[a-z]{4})?(?:[ -]?[a-z]?[0-9]){10,}"));
 static WALLET: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(bc1[a-z0-9]{25,}|0x[0-9a-f]{40})\b"));
 static LONG_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]([ /-]?[0-9]){5,}"));

@@ -66,9 +66,9 @@ impl<'a> Quantity<'a> {
             !ends_clause(noun) && !lists.iter().any(|list| words(list).starts(noun))
         });
         describes
-            || [last_words(self.before, 8), rest_of_sentence]
-                .iter()
-                .any(|near| words("weighing").occurs_in(near))
+            || [last_words(self.before, 8), rest_of_sentence].iter().any(|near| {
+                words("weighing").occurs_in(near) || words("own weight").occurs_in(near)
+            })
     }
 
     /// Whether its currency only says which thing is meant: "the 2 euro coin", "size EUR 42".
@@ -97,7 +97,9 @@ impl<'a> Quantity<'a> {
             .strip_from(rest.trim_start())
             .filter(|rest| !words("articles").starts(rest))
             .unwrap_or(rest);
-        let reduction = words("reductions").strip_from(rest.trim_start());
+        let reduction = words("reductions")
+            .strip_from(rest.trim_start())
+            .filter(|_| !words("fillings").starts(rest));
         reduction.is_some_and(|rest| ends_clause(rest) || words("after an amount").starts(rest))
             || words("after a percentage").starts(rest)
             || ((ends_clause(rest) || words("after an amount").starts(rest))
@@ -114,11 +116,37 @@ impl<'a> Quantity<'a> {
         })
     }
 
+    /// The text since the last of these marks, up to the first word of the number.
+    fn lead_since(&self, marks: &[char]) -> &'a str {
+        let mut lead = self.before.rsplit(marks).next().unwrap_or_default().trim();
+        while let Some(word) = lead.rsplit(' ').next().filter(|word| is_number_word(word)) {
+            lead = lead[..lead.len() - word.len()].trim_end();
+        }
+        lead
+    }
+
+    /// A round number that is of nothing, in a sentence that is not about the thing or a time. No
+    /// list holds all the ways to haggle, but little else is said so: "I was thinking 300."
+    fn is_unexplained(&self) -> bool {
+        const SENTENCE_ENDS: [char; 3] = ['.', '?', '!'];
+        let (lead, rest) =
+            (self.lead_since(&SENTENCE_ENDS), self.after.split(SENTENCE_ENDS).next());
+        let is_explained = |text: &str| {
+            ["weighing", "sizes", "code labels", "not about money"]
+                .iter()
+                .any(|list| words(list).occurs_in(text))
+        };
+        self.size >= 50
+            && self.size.is_multiple_of(if self.size < 1000 { 5 } else { 50 })
+            && words("before a round amount").ends(last_words(lead, 3))
+            && !is_explained(lead)
+            && !rest.is_some_and(is_explained)
+    }
+
     /// A number that is of nothing, and is put to the seller: "Is 400 ok?", "350 for both?", "9k?".
     fn is_put_to_the_seller(&self) -> bool {
-        let sentence =
-            self.before.rsplit(['.', '?', '!', ',', ';']).next().unwrap_or_default().trim();
-        let is_bare = sentence.is_empty() || words("asking").ends(last_words(sentence, 2));
+        let clause = self.lead_since(&['.', '?', '!', ',', ';']);
+        let is_bare = clause.is_empty() || words("asking").ends(last_words(clause, 2));
         let verdict = words("verdicts").strip_from(self.after.trim_start());
         let is_judged =
             verdict.is_some_and(|rest| ends_clause(rest) || words("after a verdict").starts(rest));
@@ -148,6 +176,7 @@ impl<'a> Quantity<'a> {
             || (is_judged && self.size >= 100)
             || (is_reduction && !words("articles").ends(lead))
             || self.is_put_to_the_seller()
+            || (stands_alone && self.is_unexplained())
             || (stands_alone
                 && (self.follows("offering") || (self.size >= 100 && self.follows("suggesting"))))
             || (stands_alone
