@@ -179,7 +179,8 @@ fn smtp(settings: &Settings) -> Result<Option<Smtp>> {
         std::fs::read(path).doing(format_args!("read {}", path.display()))
     };
     let roots = settings.outbound_ca.as_ref().map(read).transpose()?;
-    Smtp::new(url, sender(settings)?, roots.as_deref()).map(Some).doing("set up TLS for SMTP")
+    let smtp = Smtp::new(url, sender(settings)?, roots.as_deref()).doing("set up TLS for SMTP")?;
+    Ok(Some(smtp.greeting_as(settings.public_url().domain())))
 }
 
 fn mail_folder(settings: &Settings) -> Folder {

@@ -87,6 +87,7 @@ pub struct Smtp {
     url: SmtpUrl,
     tls: Option<TlsParameters>,
     sender: Sender,
+    hello: ClientId,
     /// A connection is here only between mails, so an attempt that is dropped closes its own.
     idle: Mutex<Vec<(Instant, AsyncSmtpConnection)>>,
 }
@@ -107,7 +108,16 @@ impl Smtp {
         };
         let tls = (url.security != Security::Plain).then(parameters).transpose();
         let tls = tls.map_err(|cause| Error::new(ErrorKind::InvalidParams, cause.to_string()))?;
-        Ok(Self { url, tls, sender, idle: Mutex::default() })
+        Ok(Self { url, tls, sender, hello: ClientId::default(), idle: Mutex::default() })
+    }
+
+    /// Greets the server as this domain, where there is one.
+    #[must_use]
+    pub fn greeting_as(self, domain: Option<&str>) -> Self {
+        Self {
+            hello: domain.map_or(self.hello, |domain| ClientId::Domain(domain.to_owned())),
+            ..self
+        }
     }
 
     /// Connects, signs in and names the sender. It sends nothing.
@@ -142,13 +152,12 @@ impl Smtp {
 
     async fn connect(&self) -> Result<AsyncSmtpConnection, smtp::Error> {
         let SmtpUrl { host, port, security, credentials } = &self.url;
-        let hello = ClientId::Domain(self.sender.address().domain().to_owned());
         let tls_for = |wanted| self.tls.clone().filter(|_| *security == wanted);
         let (server, wrapper) = ((host.as_str(), *port), tls_for(Security::Tls));
         let mut connection =
-            AsyncSmtpConnection::connect_tokio1(server, None, &hello, wrapper, None).await?;
+            AsyncSmtpConnection::connect_tokio1(server, None, &self.hello, wrapper, None).await?;
         if let Some(tls) = tls_for(Security::StartTls) {
-            connection.starttls(tls, &hello).await?;
+            connection.starttls(tls, &self.hello).await?;
         }
         if let Some(credentials) = credentials {
             connection.auth(DEFAULT_MECHANISMS, credentials).await?;
