@@ -19,7 +19,9 @@ pub(super) fn add_helpers(environment: &mut Environment<'_>) {
             format!(r#"<a href="{}" style="{BUTTON}">{}</a>"#, HtmlEscape(url), HtmlEscape(label));
         either(state, format!("{label}:\n{url}"), html)
     });
-    environment.add_function("link", |state: &State<'_, '_>, label: &str, url: &str| {
+    environment.add_function("link", |state: &State<'_, '_>, label: &str, url: Option<&str>| {
+        // One kind of mail does not always have the same links: a code is not always for an interest.
+        let Some(url) = url else { return Value::from("") };
         let html = format!(
             r#"<a href="{}" style="color:#14594a">{}</a>"#,
             HtmlEscape(url),

@@ -104,6 +104,7 @@ impl Letter {
         record: &MailRecord,
     ) -> Result<Mail> {
         let (mut values, now) = (self.values.clone(), secrets.now());
+        values["links"] = json!({});
         for (name, id) in &self.links {
             values["links"][name] = json!(secrets.link(Link { section: &self.section, name }, id));
         }
