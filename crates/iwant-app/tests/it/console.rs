@@ -221,3 +221,25 @@ async fn a_failing_source_and_an_unknown_proxy_are_shown() {
     browser.headers.push(("X-Forwarded-For", "203.0.113.5"));
     assert_says(&browser.open("/console").await, "--behind-proxy");
 }
+
+#[tokio::test]
+async fn the_playground_shows_near_misses_wherever_the_budget_is_given() {
+    let test = TestApp::on(Database::sqlite()).await;
+    test.import("shop", [json!({"source_id": "1", "title": "Hand saw", "price_cents": 1400})])
+        .await;
+    let browser = signed_in(&test).await;
+    for (title, budget, rules) in [
+        ("hand saw", "10", ""),
+        ("hand saw under $10", "", ""),
+        ("hand saw", "", r#"{"price_max": 1000}"#),
+        ("hand saw", "", r#"{"total_price_max": 1000}"#),
+    ] {
+        let fields =
+            [("title", title), ("budget", budget), ("rules", rules), ("negotiable", "true")];
+        let query =
+            url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        let page = browser.open(&format!("/console/playground?{query}")).await;
+        assert_says(&page, r#"id="near-misses""#);
+        assert!(!page.text.contains("does not have"), "{}", page.text);
+    }
+}

@@ -11,6 +11,13 @@ use serde_json::{Value, json};
 use super::input::Fields;
 use super::visit::Visitor;
 
+/// A title can set these too, so they are named whether or not a field does.
+const RULES_OF_A_TITLE: [&str; 2] = ["price_max", "condition_min"];
+const OTHER_BUDGETS_AND_CONDITIONS: [&str; 4] =
+    ["price_min", "shipping_max_cents", "total_price_max", "condition_exact"];
+/// How the note begins that says when one of them is not set. The operator did not name it.
+const UNUSED_NAMES: &str = "negotiable names";
+
 /// The form as it was typed, so that it can be shown again.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -44,8 +51,9 @@ async fn search(console: &Console, form: &WantForm, values: &mut Value) -> Resul
     let demand: Demand =
         wire::with_paths(arguments.clone()).map_err(|cause| Error::invalid("rules", cause))?;
     let began = Instant::now();
-    let found = console.search.find(&demand.validated()?, console.search.options()).await?;
+    let mut found = console.search.find(&demand.validated()?, console.search.options()).await?;
     values["milliseconds"] = (began.elapsed().as_secs_f64() * 1000.0).into();
+    found.response.notes.retain(|note| !note.starts_with(UNUSED_NAMES));
     values["result"] = json!(found.response);
     values["request"] = curl(console.context.link(&["v1", "search"]).as_str(), &arguments).into();
     Ok(())
@@ -67,14 +75,14 @@ impl WantForm {
                 Error::invalid("rules", format_args!("must be a JSON object: {cause}"))
             })?;
         rules.extend(given(&self.condition).map(|least| ("condition_min".into(), least.into())));
+        if self.negotiable {
+            let stated =
+                OTHER_BUDGETS_AND_CONDITIONS.into_iter().filter(|rule| rules.contains_key(*rule));
+            arguments["constraints"]["negotiable"] =
+                RULES_OF_A_TITLE.into_iter().chain(stated).collect();
+        }
         if !rules.is_empty() {
             arguments["constraints"]["rules"] = rules.into();
-        }
-        let typed = [("price_max", &self.budget), ("condition_min", &self.condition)];
-        let negotiable: Vec<_> =
-            typed.iter().filter_map(|(rule, value)| given(value).and(Some(*rule))).collect();
-        if self.negotiable && !negotiable.is_empty() {
-            arguments["constraints"]["negotiable"] = negotiable.into();
         }
         Ok(arguments)
     }
