@@ -39,8 +39,10 @@ class History:
         server.client().post(report, data=form, follow_redirects=True).raise_for_status()
         site.cli("seller", "add", "bouncing", "--email", "seller@example.net")
 
-    def post(self, path: str, **arguments: Any) -> Any:
-        return self.agent.post(f"/v1/{path}", json=arguments).raise_for_status().json()
+    def post(self, path: str, user: int | None = None, **arguments: Any) -> Any:
+        headers = {} if user is None else {"X-IWant-User": str(user)}
+        reply = self.agent.post(f"/v1/{path}", json=arguments, headers=headers)
+        return reply.raise_for_status().json()
 
     def stock(self) -> None:
         drill = {"title": "Cordless drill", "price_currency": "USD", "seller": "s-1"}
@@ -60,10 +62,12 @@ class History:
     def ask_for_things(self) -> Any:
         for title, (wants, budget) in UNMET.items():
             for number in range(wants):
-                self.post("wants", title=title.ljust(5, "s"), price_cents=budget + 1000 * number)
-            self.post("search", title=title)
+                self.post(
+                    "wants", number, title=title.ljust(5, "s"), price_cents=budget + 1000 * number
+                )
+            self.post("search", 0, title=title)
         for number in range(6):
-            self.post("wants", title="cordless drill", price_cents=1000)
+            self.post("wants", number, title="cordless drill", price_cents=1000)
             origin = {"agent_id": f"={MARKUP}"}
             met = self.post(
                 "wants",

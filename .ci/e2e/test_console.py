@@ -131,7 +131,7 @@ def test_every_page_of_a_busy_server(site, tab, mailpit, receiver):
     look(tab, "playground-markup")
 
     go(tab, "Demand")
-    expect(tab.locator("#unmet tr").nth(1)).to_contain_text(re.compile(r"kayak[\s\S]+\$490\.00"))
+    expect(tab.locator("#unmet tr").filter(has_text="kayak")).to_contain_text("$490.00")
     expect(tab.locator("#unmet")).not_to_contain_text("harp")
     look(tab, "demand")
     with tab.expect_download() as download:

@@ -5,6 +5,7 @@ use std::io::Write as _;
 use anyhow::Result;
 use clap::Args;
 use iwant_app::{Base, Settings};
+use iwant_service::people::Secrets;
 use iwant_service::reports::{Report, Reports, Sheet, USUAL_DAYS};
 
 use crate::output::{print, print_json, table};
@@ -29,26 +30,30 @@ pub(crate) struct Command {
 impl Command {
     pub(crate) async fn run(self, settings: Settings) -> Result<()> {
         let base = Base::open(settings).await?;
-        let report = Reports::new(base.context.clock, base.store).report(self.days).await?;
+        let report = Reports::new(Secrets::new(base.context), base.store).report(self.days).await?;
         match self.csv {
-            Some(name) => {
-                Ok(std::io::stdout().write_all(&Sheet::of(&report.demand, &name)?.csv()?)?)
-            }
+            Some(name) => Ok(std::io::stdout().write_all(&report.sheet(&name)?.csv()?)?),
             None if self.json => print_json(&report),
             None => show(&report),
         }
     }
 }
 
-fn show(Report { since, smallest_group, demand, .. }: &Report) -> Result<()> {
+fn show(report: &Report) -> Result<()> {
+    let Report { since, smallest_group, demand, .. } = report;
     let (wants, searches) = (demand.wants, demand.searches);
     print(format_args!("Since {since}"))?;
     print(format_args!("Wants: {}, of which {} unmet", wants.total, wants.unmet))?;
     print(format_args!("Searches: {}, of which {} unmet", searches.total, searches.unmet))?;
     for name in Sheet::NAMES {
-        let Sheet { title, header, rows } = Sheet::of(demand, name)?;
+        let Sheet { title, header, rows } = report.sheet(name)?;
         if rows.is_empty() {
-            print(format_args!("\n{title}: no group has {smallest_group} Wants yet"))?;
+            let members = if matches!(name, "unmet" | "rules") {
+                "callers (keys, or users in X-IWant-User)"
+            } else {
+                "Wants"
+            };
+            print(format_args!("\n{title}: no group has {smallest_group} {members} yet"))?;
             continue;
         }
         let mut table = table([]);

@@ -9,6 +9,7 @@ use iwant_index::{EmbeddedIndex, Index};
 use iwant_match::{Matcher, RarityCache, Reader};
 use iwant_service::discovery::Readiness;
 use iwant_service::jobs::{Job, Progress};
+use iwant_service::people::Secrets;
 use iwant_service::reports::SearchTally;
 use iwant_service::search::Search;
 use iwant_service::supply::freshness_job;
@@ -58,7 +59,8 @@ pub(crate) async fn install(
     }
 
     let tally = Arc::new(SearchTally::new(
-        context.clock.clone(),
+        Secrets::new(context.clone()),
+        matcher.clone(),
         store.clone(),
         settings.retention.search_totals,
     ));

@@ -87,7 +87,7 @@ fn rows(table: &str, number: u64, now: u64) -> Vec<Value> {
             "created_at": at, "updated_at": at, "expires_at": now + DAY_MILLIS,
         })],
         "iwant_demand" => vec![json!({
-            "want_id": id(), "day": at / DAY_MILLIS, "agent": agent(),
+            "want_id": id(), "day": at / DAY_MILLIS, "agent": agent(), "end_user": "",
             "kind": format!("kind {}", scattered % 20_011), "currency": "USD", "budget": scattered % 99_991,
             "emptied_by": (number % 4 == 1).then_some("price_max"),
             "sources": is_met.then_some(r#"["shop"]"#),

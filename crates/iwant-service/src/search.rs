@@ -155,7 +155,7 @@ impl Search {
         Ok(())
     }
 
-    async fn search(&self, _: Agent, arguments: SearchArguments) -> Result<MatchResponse> {
+    async fn search(&self, agent: Agent, arguments: SearchArguments) -> Result<MatchResponse> {
         let SearchArguments { demand, limit, cursor, via, .. } = arguments;
         // Our own search has come round again, and has our supply already.
         if !via.is_empty() && via.contains(&self.context.server_id()) {
@@ -166,10 +166,13 @@ impl Search {
         options.cursor = cursor.filter(|cursor| !cursor.is_empty());
         options.via = via;
         let (ignored, is_first_page) = (ignored_arguments(&demand), options.cursor.is_none());
-        let mut response = self.find(&demand.validated()?, options).await?.response;
+        let demand = demand.validated()?;
+        let mut response = self.find(&demand, options).await?.response;
         response.notes.extend(ignored);
-        if is_first_page {
-            self.tally.count(response.matches.iter().any(meets_demand));
+        if is_first_page && response.matches.iter().any(meets_demand) {
+            self.tally.count_met();
+        } else if is_first_page {
+            self.tally.count_unmet(demand.title, agent.owner);
         }
         Ok(response)
     }

@@ -15,6 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::operation::{self, Method, NoArguments, Operation};
+use crate::reports::thing_wanted;
 use crate::search::{Search, ignored_arguments};
 use crate::{Agent, Context};
 
@@ -166,10 +167,10 @@ impl Wants {
         options.limit = limit.unwrap_or(options.limit);
         let Found { response: mut matches, emptied_by, .. } =
             self.search.find(&want.demand(), options).await?;
-        let kind = self.search.matcher().reader().kind_of_thing(want.title());
+        let thing = thing_wanted(self.search.matcher(), want.title());
         matches.want_id = Some(id);
         matches.notes.extend(ignored);
-        Ok((StoredWant { want, matches: Some(matches) }, Insight { kind, emptied_by }))
+        Ok((StoredWant { want, matches: Some(matches) }, Insight { thing, emptied_by }))
     }
 
     async fn get(&self, agent: Agent, WantName { want_id }: WantName) -> Result<WantWithMatches> {

@@ -1,23 +1,37 @@
 //! What buyers wanted, and what came of it, in totals.
 
+use std::collections::BTreeSet;
+
 use async_trait::async_trait;
 use iwant_core::{Amount, Currency, Match, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::people::Digest;
+use crate::{Owner, Result};
+
+/// A smaller group of callers could point at a person. A caller is a key, or one end user of a key.
+pub const SMALLEST_GROUP: usize = 5;
 
 /// Whether a match meets demand. Below this score it is not the kind of thing that was asked for,
 /// and reports take no notice of it.
-#[doc(hidden)]
 pub fn meets_demand(found: &Match) -> bool {
     found.score >= 0.5
+}
+
+/// A kind of thing that is wanted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Thing {
+    /// The same for all who want it, such as "sage".
+    pub kind: String,
+    /// The same in this caller's words, such as "sägen".
+    pub wording: String,
 }
 
 /// What reports need to know of a Want, and a store cannot read from it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Insight {
-    /// The kind of thing wanted, such as "torque wrench".
-    pub kind: String,
+    /// What is wanted.
+    pub thing: Thing,
     /// The rule without which there would have been matches.
     pub emptied_by: Option<String>,
 }
@@ -45,12 +59,13 @@ pub struct Day {
 /// The Wants of a period. Each list has its largest group first, and then goes by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct DemandReport {
-    /// Searches are not stored, so they appear only here.
+    /// All searches.
     pub searches: Totals,
     /// All Wants, those of groups too small to show included.
     pub wants: Totals,
-    /// The Wants without a match, by the kind of thing.
-    pub unmet: Vec<UnmetDemand>,
+    /// The Wants without a match, of every kind of thing however rare, by kind.
+    #[serde(skip)]
+    pub unmet: Vec<UnmetWants>,
     /// The Wants without a match, by the rule that left them none.
     pub rules: Vec<EmptyingRule>,
     /// The funnel of each agent.
@@ -59,15 +74,43 @@ pub struct DemandReport {
     pub sources: Vec<SourceFunnel>,
 }
 
-/// A kind of thing that buyers did not find.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct UnmetDemand {
+/// The Wants for one kind of thing that had no match.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct UnmetWants {
     /// The kind of thing.
     pub kind: String,
-    /// How many Wants for it had no match.
+    /// How many there are.
     pub wants: u64,
-    /// What they would pay, in each currency that enough of them named.
+    /// Up to [`SMALLEST_GROUP`] of those who made them.
+    pub callers: Vec<Owner>,
+    /// Each wording, in order, with how many callers used it.
+    pub wordings: Vec<(String, u64)>,
+    /// The most that each caller would pay, in each currency that enough of them named.
     pub budgets: Vec<Spread>,
+}
+
+/// The searches for one thing, in one wording, that had no match.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnmetSearches {
+    /// Names the wording.
+    pub id: Digest,
+    /// The [`Thing`].
+    pub sealed: Vec<u8>,
+    /// How many there were.
+    pub searches: u64,
+    /// Marks of some who made them. One caller has another mark for each kind of thing.
+    pub callers: BTreeSet<u32>,
+}
+
+impl UnmetSearches {
+    /// Adds further searches, and keeps no more marks than tell whether there are enough callers.
+    pub fn merge(&mut self, searches: u64, callers: impl IntoIterator<Item = u32>) {
+        self.searches += searches;
+        self.callers.extend(callers);
+        while self.callers.len() > SMALLEST_GROUP {
+            self.callers.pop_last();
+        }
+    }
 }
 
 /// How amounts of one currency are spread. Each figure is one of the amounts (the nearest rank).
@@ -163,8 +206,16 @@ pub struct Paid {
 /// Adds up Wants, outcomes and searches. A period begins with the day in UTC that `since` is in.
 #[async_trait]
 pub trait ReportStore: Send + Sync {
-    /// Adds to the searches of the day that `now` is in.
-    async fn add_searches(&self, searches: Totals, now: Timestamp) -> Result<()>;
+    /// Adds to the searches of the day that `now` is in. Each of `unmet` has an id of its own.
+    async fn add_searches(
+        &self,
+        searches: Totals,
+        unmet: &[UnmetSearches],
+        now: Timestamp,
+    ) -> Result<()>;
+
+    /// The unmet searches of a period, [merged](UnmetSearches::merge) by id.
+    async fn unmet_searches(&self, since: Timestamp) -> Result<Vec<UnmetSearches>>;
 
     /// Forgets the searches of the days before that of `before`.
     async fn purge_searches(&self, before: Timestamp) -> Result<()>;
@@ -172,6 +223,7 @@ pub trait ReportStore: Send + Sync {
     /// The days of a period on which anything was asked for, in order.
     async fn days(&self, since: Timestamp) -> Result<Vec<Day>>;
 
-    /// The report on a period, without any group of fewer than `smallest_group` Wants.
-    async fn demand_report(&self, since: Timestamp, smallest_group: u64) -> Result<DemandReport>;
+    /// The report on a period, less the rules and budgets of fewer than [`SMALLEST_GROUP`] callers,
+    /// and the funnels of fewer Wants.
+    async fn demand_report(&self, since: Timestamp) -> Result<DemandReport>;
 }

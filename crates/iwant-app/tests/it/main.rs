@@ -31,6 +31,7 @@ mod keys;
 mod live;
 mod mcp;
 mod ops;
+mod reports;
 mod schemas;
 mod search;
 mod supply;

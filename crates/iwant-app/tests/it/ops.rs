@@ -1,10 +1,7 @@
-//! Reports, the price check, searching without a key, and metrics.
-
-use std::time::Duration;
+//! The price check, searching without a key, and metrics.
 
 use axum::body::{Body, to_bytes};
 use axum::http::Request;
-use iwant_service::reports::Reports;
 use serde_json::{Value, json};
 use tower::ServiceExt as _;
 
@@ -12,73 +9,9 @@ use crate::harness::{Database, TestApp};
 
 const NO_KEY: &[(&str, &str)] = &[("Authorization", "")];
 
-fn drill(number: u64, price: u64, condition: &str) -> Value {
+pub(crate) fn drill(number: u64, price: u64, condition: &str) -> Value {
     json!({"source_id": number.to_string(), "title": "Cordless drill", "price_cents": price, "condition": condition})
 }
-
-async fn report(test: &TestApp) -> Value {
-    let base = test.app.base();
-    json!(Reports::new(base.context.clock.clone(), base.store.clone()).report(2).await.unwrap())
-}
-
-async fn the_report_agrees_with_a_scripted_history(test: TestApp) {
-    test.import("shop", [drill(1, 9000, "new")]).await;
-    let kayaks = ["kayak", "Kayaks", "used kayak", "a KAYAK", "kayak under $900"];
-    for (title, n) in kayaks.into_iter().zip(1..) {
-        test.post("/v1/wants", json!({"title": title, "price_cents": n * 10_000})).await.ok();
-        test.post("/v1/wants", json!({"title": "cordless drill", "price_cents": 500})).await.ok();
-        let met = json!({"title": "cordless drill", "price_cents": 9000, "origin": {"agent_id": "scout"}});
-        let met = test.post("/v1/wants", met).await.ok();
-        let (want, found) = (&met["want"]["id"], &met["matches"]["matches"][0]["id"]);
-        let event = if n <= 2 { "purchased" } else { "viewed" };
-        let outcome =
-            json!({"want_id": want, "match_id": found, "event": event, "value_cents": 9000});
-        test.post("/v1/outcomes", outcome).await.ok();
-    }
-    for title in ["piano", "piano", "piano", "piano", "drill"] {
-        test.post("/v1/search", json!({"title": title})).await.ok();
-    }
-    test.app.run_once().await.unwrap();
-
-    let report = report(&test).await;
-    assert_eq!(report["searches"], json!({"total": 5, "unmet": 4}));
-    assert_eq!(report["wants"], json!({"total": 15, "unmet": 10}));
-    let budgets = json!([{"currency": "USD", "count": 5, "p25_cents": 20_000, "median_cents": 30_000, "p75_cents": 40_000}]);
-    assert_eq!(report["unmet"][1], json!({"kind": "kayak", "wants": 5, "budgets": budgets}));
-    assert_eq!(report["rules"], json!([{"rule": "price_max", "wants": 5}]));
-    let shop = json!({
-        "source": "shop", "matched": 5, "viewed": 3, "clicked": 0, "started_checkout": 0, "purchased": 2,
-        "paid": [{"currency": "USD", "value_cents": 18_000}],
-    });
-    assert_eq!(report["sources"], json!([shop]));
-    assert_eq!(
-        (&report["agents"][1]["agent"], &report["agents"][1]["purchased"]),
-        (&json!("scout"), &json!(2))
-    );
-}
-
-async fn a_watch_is_unmet_until_it_finds_something(test: TestApp) {
-    for _ in 0..5 {
-        test.post("/v1/watches", json!({"title": "cordless drills"})).await.ok();
-    }
-    test.app.run_once().await.unwrap();
-    assert_eq!(report(&test).await["unmet"][0]["wants"], 5);
-
-    for (source, sources) in [("shop", 1), ("yard", 2)] {
-        test.import(source, [drill(1, 9000, "new")]).await;
-        test.clock.advance(Duration::from_secs(2 * 60 * 60));
-        test.app.run_once().await.unwrap();
-        let report = report(&test).await;
-        assert_eq!(report["wants"], json!({"total": 5, "unmet": 0}));
-        assert_eq!(report["sources"][sources - 1]["source"], source);
-        assert_eq!(report["sources"][0]["matched"], 5);
-    }
-}
-
-on_both_databases!(
-    the_report_agrees_with_a_scripted_history,
-    a_watch_is_unmet_until_it_finds_something
-);
 
 #[tokio::test]
 async fn a_price_check_looks_past_the_budget_and_the_first_page() {

@@ -93,7 +93,7 @@ impl Yesterday {
             .vault
             .seal(SECRET_PURPOSE, iwant_webhook::new_secret(context.random.bytes()).as_bytes());
         let watch = Watch::new(WatchId::from_random_bytes(context.random.bytes()), want, notify);
-        Ok(IncomingWatch { kind: String::new(), watch, host, secret, head })
+        Ok(IncomingWatch { thing: Default::default(), watch, host, secret, head })
     }
 
     /// Lets go of the index and the database, so that the worker starts cold and alone.

@@ -7,7 +7,7 @@ use iwant_core::watch::WatchStatus;
 use iwant_core::{EventId, WatchId};
 use iwant_service::Call;
 use iwant_service::monitor::{Finding, State};
-use iwant_service::reports::{Sheet, USUAL_DAYS};
+use iwant_service::reports::USUAL_DAYS;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -63,7 +63,7 @@ pub(super) async fn demand_csv(
     Fields(choices): Fields<Choices>,
 ) -> Page {
     let report = visit.console.reports.report(choices.days.unwrap_or(USUAL_DAYS)).await?;
-    let csv = Sheet::of(&report.demand, &table)?.csv()?;
+    let csv = report.sheet(&table)?.csv()?;
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
         (

@@ -7,7 +7,7 @@ use futures_util::FutureExt as _;
 
 use super::Operation;
 use crate::metrics::Metrics;
-use crate::{Access, Call, Identity};
+use crate::{Access, Call, Identity, network_of};
 
 impl Operation {
     /// Lets a call without a key in as one shared agent, so it suits only what stores nothing. A
@@ -19,6 +19,8 @@ impl Operation {
         self.handler = Box::new(move |mut call, arguments| {
             if call.identity == Call::anonymous().identity {
                 call.identity = Ok(Identity::agent("anonymous"));
+                // Reports count callers, and anyone could name five users.
+                call.user = call.address.map(|address| network_of(address).to_string());
             }
             handler(call, arguments)
         });

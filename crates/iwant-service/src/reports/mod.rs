@@ -2,21 +2,23 @@
 
 mod sheet;
 mod tally;
+mod thing;
+mod unmet;
 
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use iwant_core::{Error, Result, Timestamp};
-use iwant_store::reports::{Day, DemandReport, ReportStore, Totals};
+use iwant_store::reports::{Day, DemandReport, ReportStore, SMALLEST_GROUP, Totals};
 use serde::Serialize;
 
 pub use self::sheet::Sheet;
 pub use self::tally::SearchTally;
-use crate::Clock;
+pub(crate) use self::thing::thing_wanted;
+pub use self::unmet::UnmetDemand;
+use crate::people::Secrets;
 
-/// A smaller group could point at a person.
-pub const SMALLEST_GROUP: u64 = 5;
 /// The period of a report that names none.
 pub const USUAL_DAYS: u32 = 30;
 const MOST_DAYS: u32 = 3660;
@@ -24,7 +26,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Reports on the last so many days in UTC, today included.
 pub struct Reports {
-    clock: Arc<dyn Clock>,
+    secrets: Secrets,
     store: Arc<dyn ReportStore>,
 }
 
@@ -35,28 +37,43 @@ pub struct Report {
     pub since: Timestamp,
     /// When it was made.
     pub until: Timestamp,
-    /// Groups of fewer Wants are left out.
-    pub smallest_group: u64,
-    /// The figures.
+    /// Groups of fewer callers are left out.
+    pub smallest_group: usize,
+    /// The kinds of thing that were not found, the most wanted first.
+    pub unmet: Vec<UnmetDemand>,
+    /// The other figures.
     #[serde(flatten)]
     pub demand: DemandReport,
 }
 
+impl Report {
+    /// One of its tables by name.
+    ///
+    /// # Errors
+    ///
+    /// `x_not_found` if it is none of [`Sheet::NAMES`].
+    pub fn sheet(&self, name: &str) -> Result<Sheet> {
+        Sheet::of(&self.unmet, &self.demand, name)
+    }
+}
+
 impl Reports {
     /// Reports on this store.
-    pub fn new(clock: Arc<dyn Clock>, store: Arc<dyn ReportStore>) -> Self {
-        Self { clock, store }
+    pub fn new(secrets: Secrets, store: Arc<dyn ReportStore>) -> Self {
+        Self { secrets, store }
     }
 
-    /// The report on the Wants that were made in the last `days`.
+    /// The report on the Wants and searches that were made in the last `days`.
     ///
     /// # Errors
     ///
     /// `invalid_params` if `days` is out of range.
     pub async fn report(&self, days: u32) -> Result<Report> {
-        let (since, until) = (self.start(days)?, self.clock.now());
-        let demand = self.store.demand_report(since, SMALLEST_GROUP).await?;
-        Ok(Report { since, until, smallest_group: SMALLEST_GROUP, demand })
+        let (since, until) = (self.start(days)?, self.secrets.now());
+        let mut demand = self.store.demand_report(since).await?;
+        let searches = self.store.unmet_searches(since).await?;
+        let unmet = unmet::by_kind(&self.secrets, std::mem::take(&mut demand.unmet), searches)?;
+        Ok(Report { since, until, smallest_group: SMALLEST_GROUP, unmet, demand })
     }
 
     /// Each of the last `days`, quiet ones too.
@@ -81,7 +98,7 @@ impl Reports {
         if !(1..=MOST_DAYS).contains(&days) {
             return Err(Error::invalid("days", format_args!("must lie between 1 and {MOST_DAYS}")));
         }
-        let now = self.clock.now().unix_millis();
+        let now = self.secrets.now().unix_millis();
         let midnight = Timestamp::from_unix_millis(now - now.rem_euclid(DAY.as_millis() as i64));
         Ok(midnight - DAY * (days - 1))
     }

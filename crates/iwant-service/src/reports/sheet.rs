@@ -1,7 +1,9 @@
 //! The report's tables as rows of text, for a spreadsheet or a terminal.
 
 use iwant_core::{Error, Result, limits, text};
-use iwant_store::reports::{DemandReport, Funnel, Paid, Spread, UnmetDemand};
+use iwant_store::reports::{DemandReport, Funnel, Paid, Spread};
+
+use super::unmet::UnmetDemand;
 
 const STEPS: [&str; 6] = ["matched", "viewed", "clicked", "started_checkout", "purchased", "paid"];
 
@@ -20,17 +22,12 @@ impl Sheet {
     /// The name of each table.
     pub const NAMES: [&str; 4] = ["unmet", "rules", "agents", "sources"];
 
-    /// A table by its name.
-    ///
-    /// # Errors
-    ///
-    /// `x_not_found` if it is none of [`NAMES`](Self::NAMES).
-    pub fn of(report: &DemandReport, name: &str) -> Result<Self> {
+    pub(super) fn of(unmet: &[UnmetDemand], report: &DemandReport, name: &str) -> Result<Self> {
         let (title, header, rows) = match name {
             "unmet" => (
                 "Unmet demand",
-                vec!["kind", "wants", "currency", "budgets", "p25", "median", "p75"],
-                report.unmet.iter().flat_map(unmet_rows).collect(),
+                vec!["kind", "wants", "currency", "budgets", "p25", "median", "p75", "searches"],
+                unmet.iter().flat_map(unmet_rows).collect(),
             ),
             "rules" => (
                 "Rules that emptied a result",
@@ -102,12 +99,16 @@ fn inert(cell: &str) -> String {
     format!("{}{cell}", if is_formula { "'" } else { "" })
 }
 
-/// One row for each currency. Only the first has the kind's count, so that the column adds up.
+/// One row for each currency. Only the first has the kind's counts, so that the columns add up.
 fn unmet_rows(unmet: &UnmetDemand) -> Vec<Vec<String>> {
     let row = |position: usize| {
-        let wants = if position == 0 { unmet.wants.to_string() } else { String::new() };
+        let count = |count: u64| if position == 0 { count.to_string() } else { String::new() };
         let budget = unmet.budgets.get(position).map(budget_cells).unwrap_or_default();
-        [line(&unmet.kind), wants].into_iter().chain(budget).collect()
+        [line(&unmet.kind), count(unmet.wants)]
+            .into_iter()
+            .chain(budget)
+            .chain([count(unmet.searches)])
+            .collect()
     };
     (0..unmet.budgets.len().max(1)).map(row).collect()
 }
@@ -144,16 +145,22 @@ mod tests {
             UnmetDemand {
                 kind: "säge".into(),
                 wants: 7,
+                searches: 2,
                 budgets: vec![spread("USD"), spread("JPY")],
             },
-            UnmetDemand { kind: "\t=1+1;\"@a\"".into(), wants: 5, budgets: Vec::new() },
+            UnmetDemand {
+                kind: "\t=1+1;\"@a\"".into(),
+                wants: 5,
+                searches: 0,
+                budgets: Vec::new(),
+            },
         ];
-        let sheet = Sheet::of(&DemandReport { unmet, ..DemandReport::default() }, "unmet").unwrap();
+        let sheet = Sheet::of(&unmet, &DemandReport::default(), "unmet").unwrap();
         let csv = String::from_utf8(sheet.csv().unwrap()).unwrap();
         let rows = [
-            r#""säge",7,"USD",3,0.05,12.00,999.00"#,
-            r#""säge","","JPY",3,5,1200,99900"#,
-            r#""'=1+1;""@a""",5,"","","","","""#,
+            r#""säge",7,"USD",3,0.05,12.00,999.00,2"#,
+            r#""säge","","JPY",3,5,1200,99900,"""#,
+            r#""'=1+1;""@a""",5,"","","","","",0"#,
         ];
         assert_eq!(csv.lines().skip(1).collect::<Vec<_>>(), rows);
     }

@@ -13,6 +13,7 @@ use url::Url;
 
 use super::Watches;
 use crate::Agent;
+use crate::reports::thing_wanted;
 use crate::search::ignored_arguments;
 
 const URL_CHARS: usize = 2048;
@@ -104,8 +105,8 @@ impl Watches {
             Watch::new(WatchId::from_random_bytes(self.context.random.bytes()), want, notify);
         let (secret, sealed) = self.new_secret();
         let head = self.changes.position().await?.head;
-        let kind = self.search.matcher().reader().kind_of_thing(watch.want.title());
-        let new = IncomingWatch { kind, watch, host, secret: sealed, head };
+        let thing = thing_wanted(self.search.matcher(), watch.want.title());
+        let new = IncomingWatch { thing, watch, host, secret: sealed, head };
         let limit = agent.max_watches.unwrap_or(self.policy.max_watches);
         match self.store.create_watch(&agent.owner, &new, token.as_deref(), limit).await? {
             Creation::Created => Ok(CreatedWatch::new(new.watch, Some(secret), notes)),

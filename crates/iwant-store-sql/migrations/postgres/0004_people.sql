@@ -28,3 +28,22 @@ CREATE TABLE iwant_sessions (
     expires_at BIGINT NOT NULL,
     PRIMARY KEY (id, key_hash)
 );
+
+-- == Reports ==
+
+ALTER TABLE iwant_demand ADD COLUMN end_user TEXT COLLATE "C" NOT NULL DEFAULT '';
+UPDATE iwant_demand SET end_user = wants.end_user FROM iwant_wants AS wants
+    WHERE wants.id = iwant_demand.want_id AND wants.end_user <> '';
+-- The kind as the caller wrote it, where that differs.
+ALTER TABLE iwant_demand ADD COLUMN wording TEXT COLLATE "C";
+
+-- A day's searches for a thing that was not found, in one wording, of which the id is a keyed hash.
+CREATE TABLE iwant_unmet_searches (
+    day      BIGINT NOT NULL,
+    id       BYTEA NOT NULL,
+    sealed   BYTEA NOT NULL,
+    searches BIGINT NOT NULL,
+    -- A few marks of different callers, as a JSON array.
+    callers  TEXT NOT NULL,
+    PRIMARY KEY (day, id)
+);

@@ -28,3 +28,22 @@ CREATE TABLE iwant_sessions (
     expires_at INTEGER NOT NULL,
     PRIMARY KEY (id, key_hash)
 ) STRICT;
+
+-- == Reports ==
+
+ALTER TABLE iwant_demand ADD COLUMN end_user TEXT NOT NULL DEFAULT '';
+UPDATE iwant_demand SET end_user = wants.end_user FROM iwant_wants AS wants
+    WHERE wants.id = iwant_demand.want_id AND wants.end_user <> '';
+-- The kind as the caller wrote it, where that differs.
+ALTER TABLE iwant_demand ADD COLUMN wording TEXT;
+
+-- A day's searches for a thing that was not found, in one wording, of which the id is a keyed hash.
+CREATE TABLE iwant_unmet_searches (
+    day      INTEGER NOT NULL,
+    id       BLOB NOT NULL,
+    sealed   BLOB NOT NULL,
+    searches INTEGER NOT NULL,
+    -- A few marks of different callers, as a JSON array.
+    callers  TEXT NOT NULL,
+    PRIMARY KEY (day, id)
+) STRICT, WITHOUT ROWID;

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use iwant_core::{Amount, Currency, OutcomeEvent};
 use iwant_store::Result;
-use iwant_store::reports::{AgentFunnel, Funnel, Paid, SourceFunnel, Totals};
+use iwant_store::reports::{AgentFunnel, Funnel, Paid, SMALLEST_GROUP, SourceFunnel, Totals};
 
 use crate::db::{Json, Snapshot, query};
 
@@ -83,8 +83,8 @@ impl Funnels {
         outcomes.each(snapshot, add).await
     }
 
-    pub(super) fn by_agent(&self, smallest_group: u64) -> Vec<AgentFunnel> {
-        let shown = self.agents.iter().filter(|(_, (wants, _))| *wants >= smallest_group);
+    pub(super) fn by_agent(&self) -> Vec<AgentFunnel> {
+        let shown = self.agents.iter().filter(|(_, (wants, _))| *wants >= SMALLEST_GROUP as u64);
         let mut shown: Vec<_> = shown
             .map(|((caller, origin), (wants, funnel))| {
                 let key = self.key_names.get(caller).unwrap_or(caller).clone();
@@ -96,8 +96,9 @@ impl Funnels {
         shown
     }
 
-    pub(super) fn by_source(&self, smallest_group: u64) -> Vec<SourceFunnel> {
-        let shown = self.sources.iter().filter(|(_, funnel)| funnel.matched >= smallest_group);
+    pub(super) fn by_source(&self) -> Vec<SourceFunnel> {
+        let shown =
+            self.sources.iter().filter(|(_, funnel)| funnel.matched >= SMALLEST_GROUP as u64);
         let mut shown: Vec<_> = shown
             .map(|(source, funnel)| SourceFunnel { source: source.clone(), funnel: funnel.clone() })
             .collect();

@@ -1,6 +1,7 @@
 //! Reports read one narrow row for each Want, which is written with the Want and goes with it.
 
 mod funnels;
+mod searches;
 mod unmet;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,7 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use async_trait::async_trait;
 use iwant_core::watch::Event;
 use iwant_core::{Match, Timestamp, Want, WantId};
-use iwant_store::reports::{Day, DemandReport, Insight, ReportStore, Totals, meets_demand};
+use iwant_store::reports::{
+    Day, DemandReport, Insight, ReportStore, Thing, Totals, UnmetSearches, meets_demand,
+};
 use iwant_store::watches::Number;
 use iwant_store::{Owner, Result};
 
@@ -29,7 +32,7 @@ pub(crate) async fn note_want(
     insight: &Insight,
     matches: &[Match],
 ) -> Result<()> {
-    let demand = want.demand();
+    let (demand, Thing { kind, wording }) = (want.demand(), &insight.thing);
     let shared_currency = matches.first().and_then(|first| first.price_currency);
     let shared_currency = shared_currency
         .filter(|_| matches.iter().all(|each| each.price_currency == shared_currency));
@@ -37,18 +40,21 @@ pub(crate) async fn note_want(
         matches.iter().filter(|each| meets_demand(each)).map(|each| &each.source).collect();
     let insert = query(
         "INSERT INTO iwant_demand
-             (want_id, day, agent, origin_agent, kind, currency, budget, emptied_by, sources)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+             (want_id, day, agent, origin_agent, kind, currency, budget, emptied_by, sources,
+              end_user, wording)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
         (
             want.id,
             day_of(want.created_at),
             &owner.agent,
             want.origin_agent(),
-            &insight.kind,
+            kind,
             demand.price_currency.or(shared_currency),
             demand.price_ceiling().or(demand.constraints.rules.total_price_max),
             &insight.emptied_by,
             (!sources.is_empty()).then_some(Json(&sources)),
+            owner.user.as_deref().unwrap_or_default(),
+            (wording != kind).then_some(wording),
         ),
     );
     insert.execute(tx).await.map(drop)
@@ -83,18 +89,37 @@ pub(crate) async fn note_matches(tx: &mut Transaction, events: &[(Number, &Event
 
 #[async_trait]
 impl ReportStore for SqlStore {
-    async fn add_searches(&self, searches: Totals, now: Timestamp) -> Result<()> {
+    async fn add_searches(
+        &self,
+        searches: Totals,
+        unmet: &[UnmetSearches],
+        now: Timestamp,
+    ) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        // The day's row stays locked, so servers merge their searches in turn.
         let add = query(
             "INSERT INTO iwant_searches AS old (day, total, unmet) VALUES ($1, $2, $3)
              ON CONFLICT (day) DO UPDATE SET total = old.total + $2, unmet = old.unmet + $3",
             (day_of(now), searches.total, searches.unmet),
         );
-        add.execute(&self.db).await.map(drop)
+        add.execute(&mut tx).await?;
+        searches::add(&mut tx, day_of(now), unmet).await?;
+        tx.commit().await
+    }
+
+    async fn unmet_searches(&self, since: Timestamp) -> Result<Vec<UnmetSearches>> {
+        searches::since(&self.db, day_of(since)).await
     }
 
     async fn purge_searches(&self, before: Timestamp) -> Result<()> {
-        let purge = query("DELETE FROM iwant_searches WHERE day < $1", (day_of(before),));
-        purge.execute(&self.db).await.map(drop)
+        let mut tx = self.db.begin().await?;
+        for sql in [
+            "DELETE FROM iwant_searches WHERE day < $1",
+            "DELETE FROM iwant_unmet_searches WHERE day < $1",
+        ] {
+            query(sql, (day_of(before),)).execute(&mut tx).await?;
+        }
+        tx.commit().await
     }
 
     async fn days(&self, since: Timestamp) -> Result<Vec<Day>> {
@@ -117,7 +142,7 @@ impl ReportStore for SqlStore {
         Ok(days.into_values().collect())
     }
 
-    async fn demand_report(&self, since: Timestamp, smallest_group: u64) -> Result<DemandReport> {
+    async fn demand_report(&self, since: Timestamp) -> Result<DemandReport> {
         let (snapshot, first_day) = (&mut self.db.snapshot().await?, day_of(since));
         let searches = query(
             "SELECT CAST(COALESCE(SUM(total), 0) AS BIGINT), CAST(COALESCE(SUM(unmet), 0) AS BIGINT)
@@ -129,10 +154,10 @@ impl ReportStore for SqlStore {
         Ok(DemandReport {
             searches: Totals { total, unmet },
             wants: funnels.wants,
-            unmet: unmet::by_kind(snapshot, first_day, smallest_group).await?,
-            rules: unmet::by_rule(snapshot, first_day, smallest_group).await?,
-            agents: funnels.by_agent(smallest_group),
-            sources: funnels.by_source(smallest_group),
+            unmet: unmet::by_kind(snapshot, first_day).await?,
+            rules: unmet::by_rule(snapshot, first_day).await?,
+            agents: funnels.by_agent(),
+            sources: funnels.by_source(),
         })
     }
 }

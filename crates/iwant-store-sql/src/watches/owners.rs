@@ -93,7 +93,7 @@ async fn insert_watches(
 ) -> Result<()> {
     for new in watches {
         insert_want(tx, owner, &new.watch.want, None).await?;
-        let insight = Insight { kind: new.kind.clone(), emptied_by: None };
+        let insight = Insight { thing: new.thing.clone(), emptied_by: None };
         note_want(tx, owner, &new.watch.want, &insight, &[]).await?;
     }
     let numbers = draw(tx, watches.len()).await?;

@@ -12,7 +12,7 @@ use crate::Owner;
 use crate::copies::CopyStore;
 use crate::keys::{Key, KeyStore, Role};
 use crate::listings::ListingKey;
-use crate::reports::Insight;
+use crate::reports::{Insight, Thing};
 use crate::wants::{StoredWant, WantStore};
 use crate::watches::{
     Announced, Check, CheckKind, CheckStore, Creation, DeliveryResult, DeliveryStore, DueWatch,
@@ -60,7 +60,7 @@ pub(super) fn incoming(number: u8) -> IncomingWatch {
     let notify = Notify::webhook("https://hooks.example/");
     let watch = Watch::new(WatchId::from_random_bytes([number; 16]), want, notify);
     IncomingWatch {
-        kind: "saw".into(),
+        thing: Thing::default(),
         watch,
         host: Some(HOST.into()),
         secret: vec![number],

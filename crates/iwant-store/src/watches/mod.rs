@@ -16,6 +16,7 @@ pub use self::checks::{
     IndexedWatch, Shards, SoldOut, Start,
 };
 pub use self::deliveries::{Delivery, DeliveryResult, DeliveryStore, Lease, Verdict};
+use crate::reports::Thing;
 use crate::{Owner, Result};
 
 /// The store's own number for a watch or an event. Numbers rise in the order of commits, and are
@@ -31,7 +32,7 @@ impl<S: WatchStore + CheckStore + DeliveryStore> StandingWantStore for S {}
 #[derive(Clone, Debug, PartialEq)]
 pub struct IncomingWatch {
     /// The kind of thing wanted, for reports.
-    pub kind: String,
+    pub thing: Thing,
     /// The watch, with its Want.
     pub watch: Watch,
     /// The host and port of its URL, by which sends are capped.
