@@ -80,9 +80,16 @@ impl<'a> Quantity<'a> {
             .or(words("pounds").strip_from(next))
             .unwrap_or(next);
         let next = next.trim_start_matches([' ', '-']);
-        let next = words("kinds of coin").strip_from(next).unwrap_or(next);
+        // One word may say which: "2 euro Vatican coin".
+        let later = next.split_once(' ').filter(|(word, _)| {
+            word.chars().all(char::is_alphabetic)
+                && !words("after an amount").has(word)
+                && !words("articles").has(word)
+        });
+        let is_a_kind = later.is_some_and(|(_, noun)| words("coins").starts(noun));
         let lead = last_words(self.before, 3);
-        let is_named = words("things named by an amount").starts(next)
+        let is_named = is_a_kind
+            || words("things named by an amount").starts(next)
             || words("things named by an amount")
                 .find_in(lead)
                 .any(|(_, between)| words("of").has(between.trim()))
@@ -100,7 +107,8 @@ impl<'a> Quantity<'a> {
         let reduction = words("reductions")
             .strip_from(rest.trim_start())
             .filter(|_| !words("fillings").starts(rest));
-        reduction.is_some_and(|rest| ends_clause(rest) || words("after an amount").starts(rest))
+        reduction
+            .is_some_and(|rest| !rest.starts_with('-') && !words("after a comparison").starts(rest))
             || words("after a percentage").starts(rest)
             || ((ends_clause(rest) || words("after an amount").starts(rest))
                 && self.follows("offering"))
@@ -128,9 +136,7 @@ impl<'a> Quantity<'a> {
     /// A round number that is of nothing, in a sentence that is not about the thing or a time. No
     /// list holds all the ways to haggle, but little else is said so: "I was thinking 300."
     fn is_unexplained(&self) -> bool {
-        const SENTENCE_ENDS: [char; 3] = ['.', '?', '!'];
-        let (lead, rest) =
-            (self.lead_since(&SENTENCE_ENDS), self.after.split(SENTENCE_ENDS).next());
+        let (lead, rest) = self.sentence();
         let is_explained = |text: &str| {
             ["weighing", "sizes", "code labels", "not about money"]
                 .iter()
@@ -140,7 +146,33 @@ impl<'a> Quantity<'a> {
             && self.size.is_multiple_of(if self.size < 1000 { 5 } else { 50 })
             && words("before a round amount").ends(last_words(lead, 3))
             && !is_explained(lead)
-            && !rest.is_some_and(is_explained)
+            && !is_explained(rest)
+    }
+
+    /// A number that counts nothing, anywhere in a sentence that haggles: "Cash in hand, 520, today".
+    fn is_haggled(&self) -> bool {
+        let (lead, rest) = self.sentence();
+        let is_of_a_thing = words("articles").ends(last_words(lead, 1))
+            || lead.ends_with(|c: char| c.is_ascii_digit());
+        let follows_a_name = lead.rsplit(' ').next().is_some_and(|word| {
+            let lists = ["before a round amount", "before an amount", "haggling", "asking"];
+            word.ends_with(char::is_alphabetic) && !lists.iter().any(|list| words(list).has(word))
+        });
+        // A postcode is not round.
+        self.size >= 50
+            && (self.size < 1000 || self.size.is_multiple_of(50))
+            && !is_of_a_thing
+            && !follows_a_name
+            && [lead, rest].iter().any(|text| words("haggling").occurs_in(text))
+            && ![lead, rest].iter().any(|text| {
+                words("weighing").occurs_in(text) || words("code labels").occurs_in(text)
+            })
+    }
+
+    /// The rest of its sentence, before it and after it.
+    fn sentence(&self) -> (&'a str, &'a str) {
+        const ENDS: [char; 3] = ['.', '?', '!'];
+        (self.lead_since(&ENDS), self.after.split(ENDS).next().unwrap_or_default())
     }
 
     /// A number that is of nothing, and is put to the seller: "Is 400 ok?", "350 for both?", "9k?".
@@ -176,7 +208,7 @@ impl<'a> Quantity<'a> {
             || (is_judged && self.size >= 100)
             || (is_reduction && !words("articles").ends(lead))
             || self.is_put_to_the_seller()
-            || (stands_alone && self.is_unexplained())
+            || (stands_alone && (self.is_unexplained() || self.is_haggled()))
             || (stands_alone
                 && (self.follows("offering") || (self.size >= 100 && self.follows("suggesting"))))
             || (stands_alone
