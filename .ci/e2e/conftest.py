@@ -1,4 +1,4 @@
-"""Fixtures for tests that use the release binaries as an operator and other people's clients do."""
+"""Fixtures for tests that use the programs as an operator and other people's clients do."""
 
 import os
 import subprocess

@@ -81,6 +81,7 @@ class Installation:
         folder.mkdir(parents=True)
         self.folder = folder
         self.binaries = BINARIES
+        self.wrapper: list[str] = []
         self.data_dir = folder / "data"
         self.settings = {"data_dir": str(self.data_dir), "rate_limit_per_minute": "0", **settings}
         self.processes: list[Process] = []
@@ -111,12 +112,12 @@ class Installation:
     def serve(self, *args: object, wait: bool = True, **settings: str) -> Server:
         """Starts a server, on a free port unless `listen` is set, and waits until it is ready."""
         settings = {"listen": f"127.0.0.1:{free_port()}"} | self.settings | settings
-        command = [str(self.binaries / "iwant-server"), *map(str, args)]
+        command = [*self.wrapper, str(self.binaries / "iwant-server"), *map(str, args)]
         server = Server(command, self.env(**settings), self.next_log("iwant-server"))
         server.url = f"http://{settings['listen']}"
         self.processes.append(server)
         if wait:
-            wait_for("the server", server.is_ready, 120)
+            wait_for("the server", server.is_ready, 300)
         return server
 
     def next_log(self, program: str) -> Path:

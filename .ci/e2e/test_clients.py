@@ -3,11 +3,13 @@
 import asyncio
 import json
 import re
+import subprocess
 
 import httpx2
 import iwantfyi_langchain
 import iwantfyi_llamaindex
 import pytest
+from google.genai import _mcp_utils
 from jsonschema import Draft202012Validator, FormatChecker
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
@@ -79,6 +81,49 @@ def test_the_mcp_client_over_stdio(site, mode):
     command = str(BINARIES / "iwant")
     program = StdioServerParameters(command=command, args=["mcp", "--demo"], env=site.env())
     asyncio.run(use_tools(program, mode, "demand_"))
+
+
+def test_a_batch_over_stdio(site):
+    hello = {"protocolVersion": "2025-03-26", "capabilities": {}}
+    hello["clientInfo"] = {"name": "test", "version": "1"}
+    search = {"method": "tools/call", "params": {"name": "demand_search", "arguments": DRILL}}
+    batch = [{"method": "notifications/initialized"}, search | {"id": 1}, search | {"id": "b"}]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(
+        [BINARIES / "iwant", "mcp", "--demo"], env=site.env(), **pipes
+    ) as program:
+
+        def ask(message):
+            print(json.dumps(message), file=program.stdin, flush=True)
+            return json.loads(program.stdout.readline())
+
+        ask({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})
+        replies = ask([{"jsonrpc": "2.0"} | message for message in batch])
+        assert {reply["id"] for reply in replies} == {1, "b"}
+        assert_drills(replies[0]["result"]["structuredContent"])
+        assert ask([])["error"]["code"] == -32600
+    assert program.returncode == 0
+
+
+def test_googles_sdk_converts_every_tool(demo):
+    async def list_tools():
+        async with Client(f"{demo[0].url}/mcp/chat") as client:
+            return (await client.list_tools()).tools
+
+    def assert_typed(schema, path):
+        assert schema.type or schema.any_of, path
+        inner = {"[]": schema.items} if schema.items else schema.properties or {}
+        for name, part in [*inner.items(), *enumerate(schema.any_of or [])]:
+            assert_typed(part, f"{path}.{name}")
+
+    # What the SDK does with the tools of an MCP session before it calls the model.
+    converted = _mcp_utils.mcp_to_gemini_tools(asyncio.run(list_tools()))
+    tools = {
+        each.name: each.parameters for tool in converted for each in tool.function_declarations
+    }
+    for name, parameters in tools.items():
+        assert_typed(parameters, name)
+    assert tools["intent_express_interest"].properties["writtenBy"].enum == ["person", "agent"]
 
 
 def langchain_tools(key, url, transport):

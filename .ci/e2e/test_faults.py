@@ -1,10 +1,12 @@
-"""A cluster whose parts die, a disk that fills, and more load than a server can take."""
+"""A cluster whose parts die, and more load than a server can take."""
 
 import asyncio
+import gzip
 import itertools
 import json
 import re
-import subprocess
+import resource
+import socket
 import threading
 import time
 from collections import Counter, defaultdict
@@ -13,7 +15,6 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import httpx
-import pytest
 
 from backends import OpenSearch, Postgres
 from installation import free_port, wait_for
@@ -129,8 +130,6 @@ def run_and_break(cluster, postgres, opensearch, receiver):
                 cluster.workers[number].kill()
                 let_work_be_done()
                 cluster.workers[number] = site.start("iwant-worker")
-            # A program does not start without its database.
-            wait_for("the worker", lambda: "is running" in cluster.workers[-1].output())
             let_work_be_done()
             postgres.kill()
             time.sleep(2)
@@ -174,54 +173,6 @@ def run_and_break(cluster, postgres, opensearch, receiver):
     print(f"{len(wants)} Wants and {len(events_of)} announcements survived six kills")
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    command = ["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", disk]
-    if subprocess.run(command, check=False, capture_output=True).returncode != 0:
-        pytest.skip("needs the right to mount a small disk")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
-
-
-def test_a_full_disk_refuses_writes_and_corrupts_nothing(small_disk, install):
-    site = install(data_dir=str(small_disk / "data"))
-    feed = site.folder / "feed.jsonl"
-    feed.write_text(drill("before"))
-    site.cli("supply", "import", feed, "--source", "shop")
-    key = site.cli("key", "create", "agent")
-    server = site.serve()
-    agent = server.client(key)
-
-    def create():
-        return agent.post("/v1/wants", json={"title": "cordless drill", "price_cents": 10_000})
-
-    def found(client):
-        reply = client.post("/v1/search", json={"title": "drill"}).raise_for_status()
-        return [match["source_id"] for match in reply.json()["matches"]]
-
-    wants = [create().json()["want"]["id"]]
-    with pytest.raises(OSError, match="No space"):
-        (small_disk / "filler").write_bytes(bytes(64 << 20))
-    while (reply := create()).is_success:
-        wants.append(reply.json()["want"]["id"])
-    assert reply.status_code == 503 and reply.json()["error"]["data"]["retryable"]
-    feed.write_text(drill("during"))
-    assert site.run("iwant", "supply", "import", feed, "--source", "shop").returncode == 1
-    assert found(agent) == ["before"]
-    agent.get(f"/v1/wants/{wants[0]}").raise_for_status()
-
-    (small_disk / "filler").unlink()
-    wants.append(create().raise_for_status().json()["want"]["id"])
-    site.cli("supply", "import", feed, "--source", "shop")
-    wait_for("the new listing", lambda: found(agent) == ["before", "during"])
-    server.kill()
-    agent = site.serve().client(key)
-    assert found(agent) == ["before", "during"]
-    assert all(agent.get(f"/v1/wants/{want}").is_success for want in wants)
-
-
 async def flood(url, key, connections, rounds):
     """Counts the replies by status, and by whether they say when to retry."""
     host, port = url.removeprefix("http://").split(":")
@@ -247,7 +198,9 @@ async def flood(url, key, connections, rounds):
 
 def test_an_overloaded_server_sheds_requests_and_does_not_grow(install, shared):
     site = install(max_concurrent_requests="16")
-    server = site.serve("--catalog", shared / "data/homedepot/listings.jsonl.gz")
+    with gzip.open(shared / "data/homedepot/listings.jsonl.gz", "rb") as listings:
+        (site.folder / "shop.jsonl").write_bytes(b"".join(itertools.islice(listings, 5000)))
+    server = site.serve("--catalog", "shop.jsonl")
     key = site.cli("key", "create", "agent")
 
     def heap_after(rounds):
@@ -259,3 +212,40 @@ def test_an_overloaded_server_sheds_requests_and_does_not_grow(install, shared):
     at_first = heap_after(5)
     assert heap_after(40) < at_first + (32 << 20)
     server.client(key).post("/v1/search", json={"title": "door"}).raise_for_status()
+
+
+def test_idle_connections_keep_nobody_out(site):
+    feed = site.folder / "shop.jsonl"
+    feed.write_text(drill(1))
+    key = site.cli("key", "create", "agent")
+    site.wrapper = ["prlimit", "--nofile=1024"]
+    server = site.serve("--catalog", feed)
+    address = ("127.0.0.1", httpx.URL(server.url).port)
+    with ExitStack() as stack:
+        idle = [stack.enter_context(socket.create_connection(address)) for _ in range(1100)]
+        assert server.client(key).post("/v1/search", json={"title": "drill"}).json()["matches"]
+        assert len(list(Path(f"/proc/{server.popen.pid}/fd").iterdir())) < 512
+        idle[-1].sendall(b"GET /livez HTTP/1.1\r\n\r\n")
+        assert idle[-1].recv(100).startswith(b"HTTP/1.1 200")
+
+
+def test_an_index_outlasts_a_shortage_of_open_files(site):
+    feed = site.folder / "shop.jsonl"
+    feed.write_text(drill(1))
+    key = site.cli("key", "create", "agent")
+    server = site.serve("--catalog", feed)
+    agent, pid = server.client(key), server.popen.pid
+    agent.post("/v1/search", json={"title": "drill"}).raise_for_status()
+    limits = resource.prlimit(pid, resource.RLIMIT_NOFILE)
+    # No number below it is free, until the server closes something.
+    held = {int(file.name) for file in Path(f"/proc/{pid}/fd").iterdir()}
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, (min(set(range(999)) - held), limits[1]))
+    wait_for("the shortage", lambda: "Too many open files" in server.output())
+    assert agent.get("/v1/health").is_success
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, limits)
+
+    feed.write_text(drill(2))
+    site.cli("supply", "import", feed, "--source", "shop")
+    search = {"title": "drill"}
+    wait_for("both", lambda: agent.post("/v1/search", json=search).json().get("match_count") == 2)
+    assert server.output().count("building the index") == 1

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 
 import httpx
@@ -99,6 +100,39 @@ def test_a_truncated_backup_is_refused_whole(any_site, install):
     assert "not empty" in any_site.run("iwant", "restore", source.folder / "whole").stderr
 
 
+def test_a_restore_waits_until_nothing_uses_the_store(any_site, install):
+    source = install()
+    source.cli("key", "create", "agent")
+    source.cli("backup", "backup")
+    for start in [lambda: any_site.serve("--no-worker"), lambda: any_site.start("iwant-worker")]:
+        process = start()
+        wait_for("it", lambda process=process: re.search("listening|running", process.output()))
+        refusal = any_site.run("iwant", "restore", source.folder / "backup")
+        assert refusal.returncode == 1 and "another process is using" in refusal.stderr
+        assert any_site.cli("key", "list", "--json") == "[]"
+        process.kill()
+    wait_for(
+        "the restore",
+        lambda: not any_site.run("iwant", "restore", source.folder / "backup").returncode,
+    )
+
+
+def test_a_restore_names_the_valid_keys_and_keeps_the_revocations_that_it_knows(install):
+    site, elsewhere = install(), install()
+    for name in ["honest", "leaked"]:
+        site.cli("key", "create", name)
+    site.cli("backup", "backup")
+    site.cli("key", "revoke", "leaked")
+    assert "leaked" in elsewhere.cli("restore", site.folder / "backup")
+    assert "--replace" in site.run("iwant", "restore", "backup").stderr
+    postgres = install("postgres").settings["database_url"]
+    for told in [
+        site.cli("restore", "backup", "--replace"),
+        site.cli("restore", "backup", database_url=postgres),
+    ]:
+        assert "honest" in told and "leaked" not in told
+
+
 def test_a_backup_replaces_only_a_backup(site):
     assert "never used" in site.run("iwant", "backup", "backup").stderr
     site.cli("key", "create", "agent")
@@ -163,6 +197,7 @@ def test_doctor_says_what_to_fix(site, mailpit):
 
     mailpit.start()
     assert failures(smtp_url=f"smtp://127.0.0.1:{mailpit.port}") == {}
+    assert failures(listen="0.0.0.0:8080") == {}, "the server may be given --behind-proxy"
     nowhere = f"127.0.0.1:{free_port()}"
     assert "did you mean data_dir" in failures(datadir="x")["settings"]
     assert "IWANT_TLS_KEY" in failures(tls_cert="cert.pem")["address"]

@@ -10,7 +10,7 @@ from itertools import count
 
 import httpx
 
-from installation import free_port, wait_for
+from installation import BINARIES, ROOT, free_port, wait_for
 
 
 def test_the_demo_prints_a_curl_line_that_works_after_a_restart_too(site):
@@ -133,3 +133,11 @@ def test_the_log_holds_no_key_and_no_want(site):
     server.stop()
     assert key not in server.output()
     assert "zebrawood" not in server.output()
+
+
+def test_systemd_accepts_the_units(tmp_path):
+    for unit in (ROOT / "examples" / "deploy").glob("*.service"):
+        (tmp_path / unit.name).write_text(unit.read_text().replace("/usr/local/bin", str(BINARIES)))
+    units = list(tmp_path.glob("*.service"))
+    verdict = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, check=True)
+    assert len(units) == 2 and b"iwant" not in verdict.stderr

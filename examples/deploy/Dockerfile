@@ -16,5 +16,5 @@ USER iwant
 ENV IWANT_DATA_DIR=/data IWANT_LISTEN=0.0.0.0:8080
 VOLUME /data
 EXPOSE 8080
-# Off loopback the server needs IWANT_TLS_CERT and IWANT_TLS_KEY, or --behind-proxy.
+# Off loopback the server needs IWANT_TLS_CERT and IWANT_TLS_KEY, or IWANT_BEHIND_PROXY=true.
 CMD ["iwant-server"]

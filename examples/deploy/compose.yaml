@@ -1,4 +1,5 @@
 # A server and a worker on PostgreSQL, for a proxy on the host that ends TLS.
+# The command line: docker compose exec server iwant doctor
 # Not run by our tests, which have no container engine.
 x-iwant: &iwant
   build: { context: ../.., dockerfile: examples/deploy/Dockerfile }
@@ -11,6 +12,7 @@ x-iwant: &iwant
     IWANT_SECRET_KEY: ${IWANT_SECRET_KEY:?make one with openssl rand -base64 32}
     IWANT_PUBLIC_URL: ${IWANT_PUBLIC_URL:?such as https://demand.shop.example}
     IWANT_SMTP_URL: ${IWANT_SMTP_URL:-}
+    IWANT_BEHIND_PROXY: "true"
     # The host reaches a published port from the gateway of the network below.
     IWANT_TRUSTED_PROXIES: 172.29.0.1
   volumes: [data:/data]
@@ -18,7 +20,7 @@ x-iwant: &iwant
 services:
   server:
     <<: *iwant
-    command: [iwant-server, --behind-proxy, --no-worker]
+    command: [iwant-server, --no-worker]
     ports: ["127.0.0.1:8080:8080"]
   worker:
     <<: *iwant

@@ -5,8 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::Parser;
-use iwant_app::ops::ProbeListener;
-use iwant_app::process::{exit, start_logging, stop_signal};
+use iwant_app::process::{exit, start, start_logging, stop_signal};
 use iwant_app::{App, Listener, Settings, demo};
 use iwant_core::Currency;
 use iwant_supply::{Feed, Import, ReadOptions};
@@ -52,9 +51,11 @@ async fn run(arguments: Arguments) -> Result<()> {
         demo::isolate(&mut settings);
     }
     start_logging(&settings)?;
-    let listener = Listener::bind(&mut settings).await?;
-    let probes = ProbeListener::bind(&settings).await?;
-    let app = App::builder(settings).build().await?;
+    let mut listener = Listener::bind(&mut settings).await?;
+    let mut probes = Listener::bind_probes(&settings).await?;
+    let Some(app) = start(&settings, probes.iter_mut().chain([&mut listener])).await? else {
+        return Ok(());
+    };
 
     import_catalogues(&app, &arguments.catalog, arguments.currency).await?;
     if arguments.demo || !arguments.catalog.is_empty() {
@@ -66,7 +67,6 @@ async fn run(arguments: Arguments) -> Result<()> {
         tracing::info!("there is no API key yet; `iwant key create NAME` makes one");
     }
 
-    let settings = &app.base().settings;
     tracing::info!("listening on {}, as {}", settings.listen, settings.public_url());
     let work = async {
         if arguments.no_worker {
@@ -75,7 +75,12 @@ async fn run(arguments: Arguments) -> Result<()> {
             app.run(stop_signal()).await;
         }
     };
-    tokio::join!(listener.serve(&app, stop_signal()), probes.serve(&app, stop_signal()), work);
+    let probes = async {
+        if let Some(probes) = probes {
+            probes.serve(app.probes(), stop_signal()).await;
+        }
+    };
+    tokio::join!(listener.serve(app.router(), stop_signal()), probes, work);
     Ok(())
 }
 

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use iwant_app::ops::ProbeListener;
-use iwant_app::process::{exit, start_logging, stop_signal};
-use iwant_app::{App, Result, Settings};
+use iwant_app::process::{exit, start, start_logging, stop_signal};
+use iwant_app::{App, Listener, Result, Settings};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -33,12 +32,17 @@ async fn main() -> ExitCode {
 async fn run(arguments: Arguments) -> Result<()> {
     let settings = Settings::load(arguments.config.as_deref())?;
     start_logging(&settings)?;
-    let app = App::builder(settings).build().await?;
     if arguments.once {
-        return app.run_once().await;
+        return App::builder(settings).build().await?.run_once().await;
     }
-    let probes = ProbeListener::bind(&app.base().settings).await?;
+    let mut probes = Listener::bind_probes(&settings).await?;
+    let Some(app) = start(&settings, &mut probes).await? else { return Ok(()) };
     tracing::info!("the worker is running");
-    tokio::join!(app.run(stop_signal()), probes.serve(&app, stop_signal()));
+    let probes = async {
+        if let Some(probes) = probes {
+            probes.serve(app.probes(), stop_signal()).await;
+        }
+    };
+    tokio::join!(app.run(stop_signal()), probes);
     Ok(())
 }

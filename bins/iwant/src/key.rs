@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use iwant_app::{Base, Role, Settings};
+use iwant_app::{Base, Keys, Role, Settings};
 use iwant_store::keys::Key;
 
 use crate::output::{print, print_json, table};
@@ -52,9 +52,19 @@ pub(crate) struct Limits {
     /// Requests a minute; 0 is no limit
     #[arg(long, value_name = "N")]
     rate_limit: Option<u32>,
-    /// Active watches
+    /// Active watches, for the key and for each of its users
     #[arg(long, value_name = "N")]
     max_watches: Option<u32>,
+    /// Active watches of the key and all its users together
+    #[arg(long, value_name = "N")]
+    max_total_watches: Option<u32>,
+}
+
+impl Limits {
+    async fn set(self, keys: &Keys, name: &str) -> Result<()> {
+        keys.set_limits(name, self.rate_limit, self.max_watches).await?;
+        Ok(keys.set_total_watches(name, self.max_total_watches).await?)
+    }
 }
 
 impl Command {
@@ -67,26 +77,25 @@ impl Command {
                 let secret = keys
                     .create(&name, source.map_or(plain, |source| Role::Supplier { source }))
                     .await?;
-                keys.set_limits(&name, limits.rate_limit, limits.max_watches).await?;
+                limits.set(&keys, &name).await?;
                 print(secret)
             }
             Self::List { json: true } => print_json(&keys.list().await?),
             Self::List { json: false } => list(keys.list().await?),
             Self::Rotate { name } => print(keys.rotate(&name).await?),
             Self::Revoke { name } => Ok(keys.revoke(&name).await?),
-            Self::Limit { name, limits } => {
-                Ok(keys.set_limits(&name, limits.rate_limit, limits.max_watches).await?)
-            }
+            Self::Limit { name, limits } => limits.set(&keys, &name).await,
         }
     }
 }
 
-fn list(keys: Vec<Key>) -> Result<()> {
+pub(crate) fn list(keys: Vec<Key>) -> Result<()> {
     if keys.is_empty() {
         eprintln!("There are no keys. `iwant key create NAME` makes one.");
         return Ok(());
     }
-    let mut table = table(["NAME", "ROLE", "AGENT", "RATE", "WATCHES", "CREATED", "REVOKED"]);
+    let mut table =
+        table(["NAME", "ROLE", "AGENT", "RATE", "WATCHES", "TOTAL", "CREATED", "REVOKED"]);
     for key in keys {
         let limit = |own: Option<u32>| own.map_or("default".to_owned(), |own| own.to_string());
         let role = match &key.role {
@@ -101,6 +110,7 @@ fn list(keys: Vec<Key>) -> Result<()> {
             key.agent,
             rate,
             watches,
+            limit(key.max_total_watches),
             key.created_at.to_string(),
             revoked,
         ]);

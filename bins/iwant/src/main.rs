@@ -11,6 +11,7 @@ mod output;
 mod privacy;
 mod report;
 mod search;
+mod secret_key;
 mod seller;
 mod supply;
 
@@ -85,14 +86,11 @@ enum Command {
         /// The file to write, such as iwant-backup.jsonl.gz
         file: PathBuf,
     },
-    /// Fill an empty store from a backup of either database. Stop its servers and workers first
-    Restore {
-        /// A file that `iwant backup` wrote
-        file: PathBuf,
-    },
+    /// Fill a store that nothing is using from a backup of either database
+    Restore(backup::Restore),
     /// Rotate the key that protects stored secrets
     #[command(subcommand)]
-    SecretKey(backup::SecretKeyCommand),
+    SecretKey(secret_key::Command),
     /// Print a script that completes these commands in a shell
     Completions {
         /// The shell
@@ -134,7 +132,7 @@ async fn run(Arguments { command, demo, config }: Arguments) -> Result<()> {
             doctor::run(settings().map_err(|error| error.to_string()), json).await
         }
         Command::Backup { file } => backup::backup(settings()?, &file).await,
-        Command::Restore { file } => backup::restore(settings()?, &file).await,
+        Command::Restore(command) => command.run(settings()?).await,
         Command::SecretKey(command) => command.run(settings()?).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -6,9 +6,9 @@ use iwant_core::Listing;
 use iwant_http::pages::Pages;
 use iwant_http::{Observer, Policy};
 use iwant_service::jobs::Worker;
-use iwant_service::monitor::Monitor;
+use iwant_service::monitor::Finding;
 use iwant_service::search::Search;
-use iwant_service::{Api, Call, Identity, Keys};
+use iwant_service::{Api, Call, Doctor, Identity, Keys};
 
 use crate::error::Doing as _;
 use crate::matching::Matching;
@@ -23,7 +23,7 @@ pub struct App {
     api: Arc<Api>,
     matching: Matching,
     router: Router,
-    monitor: Arc<Monitor>,
+    doctor: Arc<Doctor>,
     upkeep: Worker,
     everything: Worker,
     notices: Arc<[String]>,
@@ -40,7 +40,7 @@ impl App {
         api: Api,
         matching: Matching,
         parts: Parts,
-        monitor: Arc<Monitor>,
+        doctor: Doctor,
         pages: &Pages,
     ) -> Self {
         let logs_requests = base.settings.log_format == LogFormat::Json;
@@ -49,7 +49,7 @@ impl App {
         let router = iwant_http::router(api.clone(), parts.pages, policy(&base.settings), observer);
         Self {
             router: pages.for_browsers(router),
-            monitor,
+            doctor: doctor.into(),
             everything: Worker::new([parts.upkeep.clone(), parts.jobs].concat()),
             upkeep: Worker::new(parts.upkeep),
             notices: parts.notices.into(),
@@ -59,15 +59,21 @@ impl App {
         }
     }
 
-    /// MCP, REST and the pages. Serve it with `ConnectInfo<SocketAddr>`, or callers without a key
-    /// are not rate-limited.
+    /// MCP, REST and the pages. Serve it with `ConnectInfo<SocketAddr>`, or all callers without a
+    /// key share one rate limit.
     pub fn router(&self) -> Router {
         self.router.clone()
     }
 
     /// `/metrics`, `/livez` and `/readyz`. They ask for no key, so keep them from outsiders.
     pub fn probes(&self) -> Router {
-        iwant_http::probes(self.api.clone(), self.monitor.clone())
+        iwant_http::probes(self.api.clone(), self.doctor.monitor.clone())
+    }
+
+    /// Checks the store, the index, the background work, each source and the OAuth issuer, as
+    /// `iwant doctor` does.
+    pub async fn examine(&self) -> Vec<Finding> {
+        self.doctor.examine().await
     }
 
     /// The API keys.
@@ -168,10 +174,6 @@ impl App {
     pub async fn serve_stdio(&self) -> Result<()> {
         let call = Call::new(Identity::agent("local"));
         iwant_http::serve_stdio(self.api.clone(), call).await.doing("serve MCP")
-    }
-
-    pub(crate) fn monitor(&self) -> &Monitor {
-        &self.monitor
     }
 
     fn tell_notices(&self) {

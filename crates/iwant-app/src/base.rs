@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use iwant_service::{Clock, Context, Keys, Random, SystemClock, SystemRandom};
-use iwant_store_sql::SqlStore;
+use iwant_store_sql::{ConnectOptions, SqlStore};
 use iwant_webhook::outbound::{AddressGuard, Roots};
 
 use crate::{Error, Result, Settings, Store, data_dir};
@@ -53,11 +53,16 @@ impl Base {
     /// If it is unreachable, or cannot be brought up to date.
     pub async fn open_database(settings: &Settings) -> Result<SqlStore> {
         match &settings.database_url {
-            Some(url) => SqlStore::connect(url.expose())
-                .await
-                .map_err(|cause| Error::setting("database_url", cause)),
+            Some(url) => {
+                let mut options = ConnectOptions::default();
+                options.connections = settings.database_connections;
+                options.extra_roots.clone_from(&settings.outbound_ca);
+                let store =
+                    SqlStore::connect_with(url.expose(), &options).await.map_err(Error::from);
+                store.map_err(|error| error.reworded(|cause| Error::setting("database_url", cause)))
+            }
             #[cfg(feature = "sqlite")]
-            None => data_dir::open_sqlite(&settings.data_dir).await,
+            None => data_dir::open_sqlite(settings).await,
             #[cfg(not(feature = "sqlite"))]
             None => Err(Error::setting("database_url", "is needed, as this build has no SQLite")),
         }

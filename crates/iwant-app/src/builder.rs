@@ -121,10 +121,10 @@ impl Builder {
                 .await?;
         watches::install(&base, &mut parts, &matching.search, self.webhooks)?;
         install_retention(&base, &mut parts);
-        let monitor = ops::install(&base, &mut parts, &matching)?;
+        let doctor = ops::install(&base, &mut parts, &matching)?;
 
         let api = seal_api(&base, &mut parts);
-        Ok(App::new(base, api, matching, parts, monitor, &pages))
+        Ok(App::new(base, api, matching, parts, doctor, &pages))
     }
 }
 

@@ -26,16 +26,16 @@ pub(crate) fn create(folder: &Path) -> Result<()> {
 }
 
 #[cfg(feature = "sqlite")]
-pub(crate) async fn open_sqlite(folder: &Path) -> Result<iwant_store_sql::SqlStore> {
-    create(folder)?;
-    let path = folder.join("iwant.db");
+pub(crate) async fn open_sqlite(settings: &Settings) -> Result<iwant_store_sql::SqlStore> {
+    create(&settings.data_dir)?;
+    let path = settings.sqlite_file();
     // SQLite would make the file readable by all.
     if !path.exists() {
         write_private(&path, "")?;
     }
-    iwant_store_sql::SqlStore::open_sqlite(&path)
-        .await
-        .doing(format_args!("open {}", path.display()))
+    let store = iwant_store_sql::SqlStore::open_sqlite(&path).await.map_err(Error::from);
+    let at_path = |cause| Error::new(format_args!("cannot open {}: {cause}", path.display()));
+    store.map_err(|error| error.reworded(at_path))
 }
 
 /// Opens the vault with the configured key, else with the key file, which the first run makes.
@@ -75,7 +75,11 @@ async fn key_from_file(
 }
 
 /// Writes a file of mode 0600 whole or not at all. If one is there already, that one stays.
-pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
+///
+/// # Errors
+///
+/// If its folder cannot be written.
+pub fn write_private(path: &Path, text: &str) -> Result<()> {
     let write = || {
         let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
         file.write_all(text.as_bytes())?;

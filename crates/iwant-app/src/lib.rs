@@ -28,8 +28,7 @@ mod error;
 pub mod interests;
 mod live;
 mod matching;
-#[doc(hidden)]
-pub mod ops;
+mod ops;
 mod parts;
 #[doc(hidden)]
 pub mod process;
@@ -41,6 +40,8 @@ mod watches;
 
 #[doc(inline)]
 pub use iwant_mail::{Mail, MailError, Mailer};
+#[doc(inline)]
+pub use iwant_service::monitor::{Finding, State};
 pub use iwant_service::{
     Authenticator, Clock, Identity, Keys, ManualClock, Random, SecretKey, VaultError,
 };

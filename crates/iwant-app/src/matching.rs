@@ -74,7 +74,7 @@ pub(crate) async fn install(
         parts.metrics.clone(),
     );
     let search = Arc::new(search);
-    let wants = Wants::new(context.clone(), store.clone(), search.clone(), settings.want_lifetime);
+    let wants = Wants::new(context.clone(), store.clone(), search.clone(), settings.lifetime());
     let own = search.operations().into_iter().chain(Arc::new(wants).operations());
     let own = own.chain(Arc::new(Vocabulary::new(matcher, store.clone())).operations());
     // First in the list of tools, where a model looks first.

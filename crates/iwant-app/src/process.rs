@@ -1,14 +1,17 @@
-//! What the binaries share and an embedder does itself: logging and signals.
+//! What the binaries share and an embedder does itself: logging, waiting and signals.
 
 use std::fmt::Display;
 use std::io::IsTerminal as _;
 use std::process::ExitCode;
+use std::time::Duration;
 
+use futures_util::stream::{FuturesUnordered, StreamExt as _};
 use tracing_subscriber::EnvFilter;
 
+pub use crate::data_dir::write_private;
 use crate::error::Doing as _;
 use crate::settings::LogFormat;
-use crate::{Error, Result, Settings};
+use crate::{App, Error, Listener, Result, Settings};
 
 /// Libraries that log what passes through them, which would put Wants, mail and URLs in the log.
 const SILENCED: &str =
@@ -31,6 +34,46 @@ pub fn start_logging(settings: &Settings) -> Result<()> {
         LogFormat::Json => logger.json().flatten_event(true).with_span_list(false).try_init(),
     }
     .doing("start the log")
+}
+
+/// Builds the application, and waits for a database that is down, since a supervisor gives up on
+/// a program that keeps ending. Meanwhile the listeners answer 503. `None` after a stop.
+///
+/// # Errors
+///
+/// Whatever waiting will not mend.
+pub async fn start(
+    settings: &Settings,
+    listeners: impl IntoIterator<Item = &mut Listener>,
+) -> Result<Option<App>> {
+    let attempt = async || match App::builder(settings.clone()).build().await {
+        Err(error) if error.may_pass() => {
+            tracing::warn!("waiting to start: {error}");
+            Ok(None)
+        }
+        built => built.map(Some),
+    };
+    if let Some(app) = attempt().await? {
+        return Ok(Some(app));
+    }
+    let keep_trying = async {
+        let mut pause = Duration::from_millis(500);
+        loop {
+            tokio::time::sleep(pause).await;
+            if let Some(app) = attempt().await? {
+                return Ok(Some(app));
+            }
+            pause = (pause * 2).min(Duration::from_secs(4));
+        }
+    };
+    let mut unready: FuturesUnordered<_> =
+        listeners.into_iter().map(Listener::serve_unready).collect();
+    tokio::select! {
+        app = keep_trying => app,
+        // With no listener it ends at once, and the others go on.
+        Some(()) = unready.next() => Ok(None),
+        () = stop_signal() => Ok(None),
+    }
 }
 
 /// Completes on Ctrl-C or `SIGTERM`.

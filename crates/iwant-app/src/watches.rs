@@ -72,7 +72,8 @@ pub(crate) fn install(
         transport,
         policy: Policy {
             max_watches: settings.max_watches_per_agent,
-            lifetime: settings.want_lifetime,
+            max_total_watches: settings.max_watches_per_key,
+            lifetime: settings.lifetime(),
             event_retention,
             sends_per_host,
             shares_by_default: settings.users_agreed_to_sharing,
@@ -83,6 +84,7 @@ pub(crate) fn install(
     parts.announced.features.extend(["webhooks", "standing_wants"]);
     parts.announced.limits.extend([
         ("max_watches_per_agent".into(), settings.max_watches_per_agent.into()),
+        ("max_watches_per_key".into(), settings.max_watches_per_key.into()),
         ("min_check_interval_seconds".into(), Notify::MIN_INTERVAL_SECONDS.into()),
     ]);
     Ok(())

@@ -14,6 +14,8 @@ pub const JSON_DEPTH: usize = 32;
 pub const LIST_ENTRIES: usize = 500;
 /// Bytes in a Want's `x_*` fields together, or in an outcome's metadata.
 pub const EXTENSION_BYTES: usize = 8 * 1024;
+/// Bytes in a Want that is stored, as JSON. Each event and reply about it repeats it.
+pub const WANT_BYTES: usize = 32 * 1024;
 /// Characters in the title of a stored Want, at least (§4.1).
 pub const WANT_TITLE_MIN_CHARS: usize = 5;
 /// Characters in a Want's title (§4.1).

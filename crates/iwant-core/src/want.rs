@@ -70,7 +70,8 @@ impl Want {
     ///
     /// # Errors
     ///
-    /// `invalid_params` if the title is too short to store, or the expiry has passed.
+    /// `invalid_params` if the title is too short or the whole too large to store, or the expiry
+    /// has passed.
     pub fn new(
         id: WantId,
         mut demand: Demand,
@@ -83,6 +84,7 @@ impl Want {
             let problem = format!("a stored Want needs at least {least} characters; add a word");
             return Err(Error::invalid("title", problem));
         }
+        check_stored_size(&demand)?;
         if expires_at <= now {
             return Err(Error::invalid("expires_at", format_args!("must be later than {now}")));
         }
@@ -133,6 +135,17 @@ impl Want {
         }
         self
     }
+}
+
+fn check_stored_size(demand: &Demand) -> Result<()> {
+    let (size, limit) =
+        (serde_json::to_vec(demand).map_or(0, |json| json.len()), limits::WANT_BYTES);
+    let problem = || {
+        format!(
+            "make a Want of {size} bytes; the limit is {limit} (32 KiB). Send fewer specs, or shorter lists"
+        )
+    };
+    (size <= limit).then_some(()).ok_or_else(|| Error::invalid("constraints", problem()))
 }
 
 fn never() -> Timestamp {

@@ -129,7 +129,7 @@ impl Gate {
         Some(forwarded_client(peer.ip(), &request.headers, &self.policy.trusted_proxies))
     }
 
-    fn count(&self, call: &Call) -> Result<()> {
+    pub(crate) fn count(&self, call: &Call) -> Result<()> {
         let (subject, own_rate) = match (&call.identity, call.address) {
             (Ok(identity), _) => {
                 (Subject::Agent(identity.agent.clone()), identity.rate_limit_per_minute)
@@ -142,8 +142,7 @@ impl Gate {
                     own.max_by_key(|(network, _)| network.prefix_len()).map(|own| own.1),
                 )
             }
-            // An embedder that passes no addresses limits keyless callers itself.
-            (Err(_), None) => return Ok(()),
+            (Err(_), None) => (Subject::Unknown, None),
         };
         self.rate_limits.admit(&subject, own_rate.unwrap_or(self.policy.rate_limit_per_minute))
     }

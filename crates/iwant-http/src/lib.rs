@@ -6,6 +6,7 @@
 #![doc(hidden)]
 
 mod body;
+mod connections;
 pub mod console;
 mod cookies;
 mod documents;
@@ -25,10 +26,10 @@ mod serve;
 
 pub use gate::Policy;
 pub use mcp::serve_stdio;
-pub use oauth::ProtectedResource;
+pub use oauth::{Issuer, ProtectedResource};
 pub use observe::Observer;
 pub use openapi::openapi;
-pub use probes::probes;
+pub use probes::{probes, unready};
 pub use proxy::UNKNOWN_PROXY;
 pub use router::router;
 pub use serve::{TlsError, serve, tls_acceptor};

@@ -19,6 +19,8 @@ const SWEEP_EVERY: u32 = 10_000;
 pub(crate) enum Subject {
     Agent(String),
     Network(IpAddr),
+    /// All keyless callers of an embedder that passes no addresses.
+    Unknown,
 }
 
 impl From<IpAddr> for Subject {

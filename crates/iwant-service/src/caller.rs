@@ -20,6 +20,8 @@ pub struct Identity {
     pub rate_limit_per_minute: Option<u32>,
     /// Overrides the server's limit on watches.
     pub max_watches: Option<u32>,
+    /// Overrides the server's limit on the watches of the agent and all its users together.
+    pub max_total_watches: Option<u32>,
 }
 
 impl Identity {
@@ -30,13 +32,15 @@ impl Identity {
             role: Role::Agent,
             rate_limit_per_minute: None,
             max_watches: None,
+            max_total_watches: None,
         }
     }
 }
 
 impl From<Key> for Identity {
-    fn from(Key { agent, role, rate_limit_per_minute, max_watches, .. }: Key) -> Self {
-        Self { agent, role, rate_limit_per_minute, max_watches }
+    fn from(key: Key) -> Self {
+        let Key { agent, role, rate_limit_per_minute, max_watches, max_total_watches, .. } = key;
+        Self { agent, role, rate_limit_per_minute, max_watches, max_total_watches }
     }
 }
 
@@ -146,13 +150,20 @@ pub struct Agent {
     pub owner: Owner,
     /// Overrides the server's limit on watches.
     pub max_watches: Option<u32>,
+    /// Overrides the server's limit on the watches of the agent and all its users together.
+    pub max_total_watches: Option<u32>,
     idempotency_key: Option<String>,
 }
 
 impl Agent {
     /// An agent acting for itself, under the server's own limits.
     pub fn new(agent: impl Into<String>) -> Self {
-        Self { owner: Owner::agent(agent), max_watches: None, idempotency_key: None }
+        Self {
+            owner: Owner::agent(agent),
+            max_watches: None,
+            max_total_watches: None,
+            idempotency_key: None,
+        }
     }
 
     /// The call's idempotency token: the `client_token` argument, else the header.
@@ -175,9 +186,9 @@ impl Caller for Agent {
             return Err(Error::invalid("X-IWant-User", "is empty; name the user, or leave it out"));
         }
         check_length("X-IWant-User", call.user.as_deref().unwrap_or(""), limits::NAME_CHARS)?;
-        let Identity { agent, max_watches, .. } = call.identity?;
+        let Identity { agent, max_watches, max_total_watches, .. } = call.identity?;
         let owner = Owner { agent, user: call.user };
-        Ok(Self { owner, max_watches, idempotency_key: call.idempotency_key })
+        Ok(Self { owner, max_watches, max_total_watches, idempotency_key: call.idempotency_key })
     }
 }
 

@@ -100,6 +100,16 @@ impl Keys {
         found(name, self.store.set_key_limits(name, rate_limit_per_minute, max_watches).await?)
     }
 
+    /// Sets how many watches a key and all its users may have together. `None` leaves that to the
+    /// server's setting.
+    ///
+    /// # Errors
+    ///
+    /// `x_not_found` if no key in force has the name.
+    pub async fn set_total_watches(&self, name: &str, limit: Option<u32>) -> Result<()> {
+        found(name, self.store.set_key_total_watches(name, limit).await?)
+    }
+
     fn new_secret(&self) -> String {
         format!("{PREFIX}{}", self.context.random.token(SECRET_CHARS))
     }

@@ -21,6 +21,7 @@ pub mod console;
 mod context;
 #[doc(hidden)]
 pub mod discovery;
+mod doctor;
 mod environment;
 pub mod interests;
 #[doc(hidden)]
@@ -59,6 +60,7 @@ pub use self::{
     api::Api,
     caller::{Access, Agent, Call, Caller, Operator, Supplier, network_of},
     context::Context,
+    doctor::Doctor,
     environment::{SystemClock, SystemRandom},
     vault::Vault,
 };

@@ -103,7 +103,8 @@ impl Search {
         [
             Operation::new("demand.search", SEARCH, self, Self::search)
                 .route(Method::Post, "/search")
-                .effect(Effect::Reads),
+                .effect(Effect::Reads)
+                .reaches_outside(),
             Operation::new("demand.get_listing", GET_LISTING, self, Self::get_listing)
                 .route(Method::Get, "/listings/{source}/{source_id}"),
         ]

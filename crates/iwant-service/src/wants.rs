@@ -40,7 +40,32 @@ pub struct Wants {
     context: Context,
     store: Arc<dyn WantStore>,
     search: Arc<Search>,
-    lifetime: Duration,
+    lifetime: Lifetime,
+}
+
+/// How long a Want stays open.
+#[derive(Clone, Copy, Debug)]
+pub struct Lifetime {
+    /// If it names no expiry.
+    pub usual: Duration,
+    /// Whatever it names, since its retention starts only when it has expired.
+    pub longest: Duration,
+}
+
+impl Lifetime {
+    /// A far date means "for as long as I may", so it is brought forward and not refused.
+    pub(crate) fn expiry(
+        self,
+        now: Timestamp,
+        asked: Option<Timestamp>,
+        notes: &mut Vec<String>,
+    ) -> Timestamp {
+        let latest = now + self.longest.max(self.usual);
+        if asked > Some(latest) {
+            notes.push(format!("expires_at is {latest}, the latest that this server allows."));
+        }
+        asked.map_or(now + self.usual, |asked| asked.min(latest))
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -106,12 +131,12 @@ struct Received {
 }
 
 impl Wants {
-    /// Wants that name no expiry stay open for `lifetime`.
+    /// The use cases over a store and a search.
     pub fn new(
         context: Context,
         store: Arc<dyn WantStore>,
         search: Arc<Search>,
-        lifetime: Duration,
+        lifetime: Lifetime,
     ) -> Self {
         Self { context, store, search, lifetime }
     }
@@ -120,7 +145,8 @@ impl Wants {
     pub fn operations(self: &Arc<Self>) -> [Operation; 5] {
         [
             Operation::new("demand.create_want", CREATE, self, Self::create)
-                .route(Method::Post, "/wants"),
+                .route(Method::Post, "/wants")
+                .reaches_outside(),
             Operation::new("demand.get_want", GET, self, Self::get)
                 .route(Method::Get, "/wants/{want_id}"),
             Operation::new("demand.delete_want", DELETE, self, Self::delete)
@@ -151,7 +177,7 @@ impl Wants {
 
     async fn match_new_want(&self, arguments: NewWant) -> Result<(StoredWant, Insight)> {
         let NewWant { demand, expires_at, limit, protocol_version, .. } = arguments;
-        let ignored = ignored_arguments(&demand);
+        let mut notes = Vec::from_iter(ignored_arguments(&demand));
         let demand = demand.validated()?;
         if demand.price_cents.is_none() {
             let problem = "is required; send the budget in minor units (15000 is $150.00), or search without one";
@@ -159,7 +185,7 @@ impl Wants {
         }
         let (id, now) =
             (WantId::from_random_bytes(self.context.random.bytes()), self.context.now());
-        let expires_at = expires_at.unwrap_or(now + self.lifetime);
+        let expires_at = self.lifetime.expiry(now, expires_at, &mut notes);
         let mut want = Want::new(id, demand, self.context.default_currency, now, expires_at)?;
         want.protocol_version = protocol_version.unwrap_or_default();
 
@@ -169,7 +195,7 @@ impl Wants {
             self.search.find(&want.demand(), options).await?;
         let thing = thing_wanted(self.search.matcher(), want.title());
         matches.want_id = Some(id);
-        matches.notes.extend(ignored);
+        matches.notes.extend(notes);
         Ok((StoredWant { want, matches: Some(matches) }, Insight { thing, emptied_by }))
     }
 

@@ -4,14 +4,59 @@ use iwant_store::Result;
 use iwant_store::keys::{Key, KeyHash, KeyStore, Role};
 
 use crate::SqlStore;
-use crate::db::{Json, query};
+use crate::db::{Json, Target, Transaction, query};
+use crate::watches;
 
-type KeyRow = (String, String, Json<Role>, Option<u32>, Option<u32>, Timestamp, Option<Timestamp>);
+macro_rules! select_keys {
+    ($rest:literal) => {
+        concat!(
+            "SELECT agent, name, role, rate_limit_per_minute, max_watches, max_total_watches,
+                    created_at, revoked_at FROM iwant_keys ",
+            $rest
+        )
+    };
+}
 
-fn key((agent, name, Json(role), rate, watches, created_at, revoked_at): KeyRow) -> Key {
+type Limit = Option<u32>;
+type KeyRow = (String, String, Json<Role>, Limit, Limit, Limit, Timestamp, Option<Timestamp>);
+
+fn key((agent, name, Json(role), rate, watches, total, created_at, revoked_at): KeyRow) -> Key {
     let mut key = Key::new(agent, name, role, created_at);
-    (key.rate_limit_per_minute, key.max_watches, key.revoked_at) = (rate, watches, revoked_at);
+    (key.rate_limit_per_minute, key.max_watches, key.max_total_watches) = (rate, watches, total);
+    key.revoked_at = revoked_at;
     key
+}
+
+/// The keys of a store that were rotated or revoked, which a restore must not undo.
+pub(crate) struct Withdrawals(Vec<(String, KeyHash, u64, Option<Timestamp>)>);
+
+impl Withdrawals {
+    pub(crate) async fn read<'a>(target: impl Into<Target<'a>>) -> Result<Self> {
+        let withdrawn = "SELECT agent, hash, rotations, revoked_at FROM iwant_keys
+                         WHERE rotations > 0 OR revoked_at IS NOT NULL";
+        query(withdrawn, ()).all(target).await.map(Self)
+    }
+
+    /// Makes those that are later than what this store has.
+    pub(crate) async fn repeat(self, tx: &mut Transaction) -> Result<()> {
+        for (agent, hash, rotations, revoked_at) in self.0 {
+            let rotate = query(
+                "UPDATE iwant_keys SET hash = $2, rotations = $3 WHERE agent = $1 AND rotations < $3",
+                (&agent, hash, rotations),
+            );
+            rotate.execute(&mut *tx).await?;
+            if let Some(revoked_at) = revoked_at {
+                revoke(tx, &agent, revoked_at).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+async fn revoke(tx: &mut Transaction, agent: &str, now: Timestamp) -> Result<()> {
+    let revoke = "UPDATE iwant_keys SET revoked_at = $2 WHERE agent = $1 AND revoked_at IS NULL";
+    query(revoke, (agent, now)).execute(&mut *tx).await?;
+    watches::end_for_agent(tx, agent, now).await
 }
 
 #[async_trait]
@@ -19,8 +64,9 @@ impl KeyStore for SqlStore {
     async fn create_key(&self, key: &Key, hash: &KeyHash) -> Result<bool> {
         let insert = query(
             "INSERT INTO iwant_keys
-                 (agent, name, role, rate_limit_per_minute, max_watches, created_at, revoked_at, hash)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+                 (agent, name, role, rate_limit_per_minute, max_watches, max_total_watches,
+                  created_at, revoked_at, hash)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
              ON CONFLICT (name) WHERE revoked_at IS NULL DO NOTHING",
             (
                 &key.agent,
@@ -28,6 +74,7 @@ impl KeyStore for SqlStore {
                 Json(&key.role),
                 key.rate_limit_per_minute,
                 key.max_watches,
+                key.max_total_watches,
                 key.created_at,
                 key.revoked_at,
                 hash,
@@ -37,37 +84,27 @@ impl KeyStore for SqlStore {
     }
 
     async fn key_by_hash(&self, hash: &KeyHash) -> Result<Option<Key>> {
-        let row = query(
-            "SELECT agent, name, role, rate_limit_per_minute, max_watches, created_at, revoked_at
-             FROM iwant_keys WHERE hash = $1 AND revoked_at IS NULL",
-            (hash,),
-        );
+        let row = query(select_keys!("WHERE hash = $1 AND revoked_at IS NULL"), (hash,));
         Ok(row.optional(&self.db).await?.map(key))
     }
 
     async fn keys(&self) -> Result<Vec<Key>> {
-        let rows = query(
-            "SELECT agent, name, role, rate_limit_per_minute, max_watches, created_at, revoked_at
-             FROM iwant_keys ORDER BY created_at, name, agent",
-            (),
-        );
+        let rows = query(select_keys!("ORDER BY created_at, name, agent"), ());
         Ok(rows.all(&self.db).await?.into_iter().map(key).collect())
     }
 
     async fn rotate_key(&self, name: &str, hash: &KeyHash) -> Result<bool> {
-        let sql = "UPDATE iwant_keys SET hash = $2 WHERE name = $1 AND revoked_at IS NULL";
+        let sql = "UPDATE iwant_keys SET hash = $2, rotations = rotations + 1
+                   WHERE name = $1 AND revoked_at IS NULL";
         Ok(query(sql, (name, hash)).execute(&self.db).await? == 1)
     }
 
     async fn revoke_key(&self, name: &str, now: Timestamp) -> Result<bool> {
-        let mut tx = crate::watches::begin(&self.db).await?;
-        let revoke = query(
-            "UPDATE iwant_keys SET revoked_at = $2 WHERE name = $1 AND revoked_at IS NULL
-             RETURNING agent",
-            (name, now),
-        );
-        let Some((agent,)) = revoke.optional::<(String,)>(&mut tx).await? else { return Ok(false) };
-        crate::watches::end_for_agent(&mut tx, &agent, now).await?;
+        let mut tx = watches::begin(&self.db).await?;
+        let key =
+            query("SELECT agent FROM iwant_keys WHERE name = $1 AND revoked_at IS NULL", (name,));
+        let Some((agent,)) = key.optional::<(String,)>(&mut tx).await? else { return Ok(false) };
+        revoke(&mut tx, &agent, now).await?;
         tx.commit().await.map(|()| true)
     }
 
@@ -83,5 +120,11 @@ impl KeyStore for SqlStore {
             (name, rate_limit_per_minute, max_watches),
         );
         Ok(update.execute(&self.db).await? == 1)
+    }
+
+    async fn set_key_total_watches(&self, name: &str, limit: Option<u32>) -> Result<bool> {
+        let sql =
+            "UPDATE iwant_keys SET max_total_watches = $2 WHERE name = $1 AND revoked_at IS NULL";
+        Ok(query(sql, (name, limit)).execute(&self.db).await? == 1)
     }
 }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use iwant_core::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::{Result, StoreError};
 
 /// What a key may do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +36,8 @@ pub struct Key {
     pub rate_limit_per_minute: Option<u32>,
     /// Overrides the server's limit on watches.
     pub max_watches: Option<u32>,
+    /// Overrides the server's limit on the watches of the agent and all its users together.
+    pub max_total_watches: Option<u32>,
     /// When it was created.
     pub created_at: Timestamp,
     /// When it was revoked.
@@ -45,8 +47,16 @@ pub struct Key {
 impl Key {
     /// A key in force, under the server's own limits.
     pub fn new(agent: String, name: String, role: Role, created_at: Timestamp) -> Self {
-        let (rate_limit_per_minute, max_watches, revoked_at) = (None, None, None);
-        Self { agent, name, role, rate_limit_per_minute, max_watches, created_at, revoked_at }
+        Self {
+            agent,
+            name,
+            role,
+            rate_limit_per_minute: None,
+            max_watches: None,
+            max_total_watches: None,
+            created_at,
+            revoked_at: None,
+        }
     }
 }
 
@@ -71,11 +81,16 @@ pub trait KeyStore: Send + Sync {
     /// Revokes a key. Returns whether there was such a key.
     async fn revoke_key(&self, name: &str, now: Timestamp) -> Result<bool>;
 
-    /// Sets both of a key's overrides. Returns whether there is such a key.
+    /// Sets a key's own rate and limit on watches. Returns whether there is such a key.
     async fn set_key_limits(
         &self,
         name: &str,
         rate_limit_per_minute: Option<u32>,
         max_watches: Option<u32>,
     ) -> Result<bool>;
+
+    /// Sets a key's [own total](Key::max_total_watches). Returns whether there is such a key.
+    async fn set_key_total_watches(&self, _name: &str, _limit: Option<u32>) -> Result<bool> {
+        Err(StoreError::Failed("this store keeps no total of watches for a key".into()))
+    }
 }

@@ -5,6 +5,7 @@ mod options;
 
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
@@ -126,7 +127,9 @@ impl Command {
                 refresh_all(&base, name.as_deref(), force, json).await
             }
             Self::Remove { name, keep_listings, purge } => {
-                remove(&base, &name, keep_listings, purge).await
+                let database = Base::open_database(&base.settings).await?;
+                let base = Base { store: Arc::new(database.clone()), ..base };
+                database.freeing_room(remove(&base, &name, keep_listings, purge)).await?
             }
         }
     }

@@ -13,6 +13,8 @@ use figment::providers::{Env, Format as _, Toml};
 use iwant_core::Currency;
 use iwant_match::ReadingSettings;
 use iwant_service::SecretKey;
+use iwant_service::wants::Lifetime;
+use iwant_store_sql::ConnectOptions;
 use serde::Deserialize;
 use url::Url;
 
@@ -23,7 +25,7 @@ use self::values::{duration, list, web_url};
 pub use crate::live::LiveSettings;
 pub use crate::ops::oauth::OAuthSettings;
 pub use crate::watches::WatchSettings;
-use crate::{Error, Result};
+use crate::{Error, Result, data_dir};
 #[doc(inline)]
 pub use iwant_service::interests::InterestLimits;
 
@@ -38,6 +40,8 @@ pub struct Settings {
     pub data_dir: PathBuf,
     /// A `postgres://` or `sqlite:` URL, in place of SQLite in the data folder.
     pub database_url: Option<Secret>,
+    /// The most connections that a process has to PostgreSQL.
+    pub database_connections: u32,
     /// An OpenSearch cluster that keeps the index, in place of the data folder.
     pub opensearch_url: Option<Secret>,
     /// Wraps the keys that seal stored secrets, in place of the key file in the data folder.
@@ -72,11 +76,16 @@ pub struct Settings {
     pub max_concurrent_requests: usize,
     /// Active watches for an agent, or for each of its users.
     pub max_watches_per_agent: u32,
+    /// Active watches for an agent and all its users together.
+    pub max_watches_per_key: u32,
     /// The currency of an amount that names none.
     pub default_currency: Currency,
     /// How long a Want stays open if it names no expiry.
     #[serde(deserialize_with = "duration")]
     pub want_lifetime: Duration,
+    /// How long it stays open at most.
+    #[serde(deserialize_with = "duration")]
+    pub max_want_lifetime: Duration,
     /// The operator attests that its users agreed to their searches going to outside sources.
     pub users_agreed_to_sharing: bool,
     /// Private networks that webhooks may reach.
@@ -91,7 +100,7 @@ pub struct Settings {
     /// How log lines are written.
     pub log_format: LogFormat,
     /// An address for metrics and probes, which only the operator's own systems should reach.
-    #[serde(deserialize_with = "crate::ops::optional_address")]
+    #[serde(deserialize_with = "values::optional_address")]
     pub metrics_listen: Option<SocketAddr>,
     /// Anyone may search without a key, which the protocol forbids.
     pub keyless_search: bool,
@@ -164,6 +173,7 @@ impl Default for Settings {
             data_dir: platform
                 .map_or_else(|| "iwant-data".into(), |folders| folders.data_dir().into()),
             database_url: None,
+            database_connections: ConnectOptions::default().connections,
             opensearch_url: None,
             secret_key: None,
             listen: ([127, 0, 0, 1], 8080).into(),
@@ -178,8 +188,10 @@ impl Default for Settings {
             rate_limit_networks: Vec::new(),
             max_concurrent_requests: 128,
             max_watches_per_agent: 100,
+            max_watches_per_key: 100_000,
             default_currency: Currency::USD,
             want_lifetime: 30 * DAY,
+            max_want_lifetime: 365 * DAY,
             users_agreed_to_sharing: false,
             outbound_allow: Vec::new(),
             outbound_ca: None,
@@ -263,8 +275,29 @@ impl Settings {
         })
     }
 
+    /// The file that holds the database, unless a setting names another.
+    pub fn sqlite_file(&self) -> PathBuf {
+        self.data_dir.join("iwant.db")
+    }
+
+    /// The file that holds the secret key, unless a setting does.
+    pub fn key_file(&self) -> Option<PathBuf> {
+        self.secret_key.is_none().then(|| self.data_dir.join(data_dir::KEY_FILE))
+    }
+
+    pub(crate) fn lifetime(&self) -> Lifetime {
+        Lifetime { usual: self.want_lifetime, longest: self.max_want_lifetime }
+    }
+
     /// Checks what no single value shows.
-    pub(crate) fn check(&self) -> Result<()> {
+    ///
+    /// # Errors
+    ///
+    /// The first setting that is out of its range.
+    pub fn check(&self) -> Result<()> {
+        if self.database_connections == 0 {
+            return Err(Error::setting("database_connections", "must be at least 1"));
+        }
         if self.retention.tokens < DAY {
             return Err(Error::setting("retention.tokens", "the protocol asks for at least 24h"));
         }

@@ -126,3 +126,9 @@ pub(crate) fn socket_address<'de, D: Deserializer<'de>>(input: D) -> Result<Sock
     address
         .ok_or_else(|| D::Error::custom("expected an address and a port, such as 127.0.0.1:8080"))
 }
+
+pub(crate) fn optional_address<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Option<SocketAddr>, D::Error> {
+    socket_address(input).map(Some)
+}

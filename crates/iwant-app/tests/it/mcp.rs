@@ -46,7 +46,45 @@ async fn a_failure_is_told_as_each_kind_of_client_needs() {
     test.post("/mcp", json!({"method": "initialize", "params": {}}))
         .await
         .error(200, "invalid_params");
-    test.post("/mcp", json!([wrong])).await.error(400, "invalid_request");
+}
+
+#[tokio::test]
+async fn a_batch_is_answered_in_the_one_version_that_has_them() {
+    let test = TestApp::with(Database::sqlite(), "rate_limit_per_minute = 7", |it| it).await;
+    let search = call("search", json!({"title": "saw"}));
+    let notice = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+    let batch = json!([search, notice, {"jsonrpc": "2.0", "id": "b", "method": "ping"}, 1]);
+    let replies = test.post("/mcp", batch.clone()).await.ok();
+    let [found, pong, refusal] = &replies.as_array().unwrap()[..] else { panic!("{replies}") };
+    assert_eq!(found["result"]["structuredContent"]["match_count"], 0);
+    assert_eq!((&pong["id"], &refusal["error"]["code"]), (&json!("b"), &json!(-32600)));
+    assert_eq!(test.post("/mcp", json!([notice])).await.status, 202);
+
+    let send = async |header| test.send("POST", "/mcp", &[header], batch.to_string()).await;
+    send(("Authorization", "")).await.error(401, "unauthorized");
+    send(("MCP-Protocol-Version", "2025-06-18")).await.error(400, "invalid_request");
+    test.post("/mcp", vec![search.clone(); 21].into()).await.error(400, "invalid_request");
+    let replies = test.post("/mcp", vec![search; 3].into()).await.ok();
+    assert!(replies[0]["result"].is_object());
+    assert_eq!(replies[2]["error"]["data"]["error_type"], "rate_limited");
+}
+
+#[tokio::test]
+async fn a_browser_may_read_the_oauth_metadata() {
+    let settings = "oauth.issuer = 'http://127.0.0.1:1'";
+    let test = TestApp::with(Database::sqlite(), settings, |it| it).await;
+    let headers = [
+        ("Origin", "https://inspector.example"),
+        ("Access-Control-Request-Method", "GET"),
+        ("Access-Control-Request-Headers", "mcp-protocol-version"),
+    ];
+    let path = "/.well-known/oauth-protected-resource/mcp";
+    let preflight = test.send("OPTIONS", path, &headers, "").await;
+    assert_eq!(preflight.headers["access-control-allow-headers"], "mcp-protocol-version");
+    for reply in [preflight, test.send("GET", path, &headers[..1], "").await] {
+        assert!(reply.status.is_success());
+        assert_eq!(reply.headers["access-control-allow-origin"], "*");
+    }
 }
 
 #[tokio::test]
@@ -58,13 +96,18 @@ async fn tools_are_fit_for_any_model() {
         .ok();
     for tool in listed["result"]["tools"].as_array().unwrap() {
         let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
-        assert!(!name.contains('.') && tool["annotations"]["readOnlyHint"].is_boolean(), "{name}");
+        let hints = ["readOnlyHint", "destructiveHint", "openWorldHint"];
+        assert!(hints.iter().all(|hint| tool["annotations"][hint].is_boolean()), "{name}");
+        assert!(tool["title"].is_string() && tool["title"] == tool["annotations"]["title"]);
+        assert!(!name.contains('.'));
         assert!(
             schema["type"] == "object" && schema.get("anyOf").or(schema.get("oneOf")).is_none(),
             "{name}"
         );
         assert!(
-            !["$ref", "$defs", "uint"].iter().any(|word| schema.to_string().contains(word)),
+            !["$ref", "$defs", "uint", "oneOf", "additionalProperties"]
+                .iter()
+                .any(|word| schema.to_string().contains(word)),
             "{name}"
         );
         let (_, example) =

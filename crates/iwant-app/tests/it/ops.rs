@@ -73,3 +73,12 @@ async fn metrics_name_routes_and_never_paths() {
     }
     assert!(!metrics.contains("private"));
 }
+
+#[tokio::test]
+async fn callers_of_unknown_address_share_a_rate_limit() {
+    let test = TestApp::with(Database::sqlite(), "rate_limit_per_minute = 1", |it| it).await;
+    for status in [200, 429] {
+        let request = Request::get("/v1/capabilities").body(Body::empty()).unwrap();
+        assert_eq!(test.app.router().oneshot(request).await.unwrap().status(), status);
+    }
+}

@@ -17,10 +17,11 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::check_batch;
 use super::tools::{Dialect, Tools};
 use crate::body::read_json;
 use crate::gate::Gate;
-use crate::reply::rpc_failure;
+use crate::reply::{rpc_failure, success};
 
 type Transport = StreamableHttpService<Tools, NeverSessionManager>;
 
@@ -61,23 +62,79 @@ async fn handle(
     request: Request,
     id: &mut Value,
 ) -> Result<Response> {
-    let (mut parts, body) = request.into_parts();
+    let (parts, body) = request.into_parts();
     let admitted = gate.admit(&parts).await;
     let message = read_json(body, limits::REQUEST_BYTES).await;
-    if let Ok(Some(given @ (Value::String(_) | Value::Number(_)))) =
-        message.as_ref().map(|all| all.get("id"))
-    {
-        id.clone_from(given);
+    *id = message.as_ref().map(id_of).unwrap_or_default();
+    match (admitted?, message?) {
+        (call, Value::Array(batch)) => handle_batch(gate, transport, parts, call, batch).await,
+        (call, mut message) => {
+            check_access(gate, &parts, &call, &mut message)?;
+            forward(gate, transport, parts, call, &message).await
+        }
     }
-    let (call, mut message) = (admitted?, message?);
+}
 
-    // Refused here, because clients start their sign-in on the HTTP status.
-    if let Some(tool) = complete(&mut message)?.and_then(|name| gate.api.tool(&name).ok()) {
-        tool.access.check(&call)?;
+/// Answers the messages in turn. Each counts as a request.
+async fn handle_batch(
+    gate: &Gate,
+    transport: &Transport,
+    parts: Parts,
+    call: Call,
+    mut batch: Vec<Value>,
+) -> Result<Response> {
+    // A request without the header is of 2025-03-26, the one version that has batches.
+    if parts.headers.get("mcp-protocol-version").is_some_and(|version| version != "2025-03-26") {
+        let message = "This version of MCP has no batches. Send each request on its own.";
+        return Err(Error::new(ErrorKind::InvalidRequest, message));
     }
-    if gate.policy.oauth.is_some() && must_sign_in(gate, &parts) {
+    check_batch(&batch)?;
+    let checks: Vec<_> = batch.iter_mut().map(|it| check_access(gate, &parts, &call, it)).collect();
+    let mut refusals = checks.iter().filter_map(|check| check.as_ref().err());
+    if let Some(refusal) = refusals.find(|error| error.kind() != ErrorKind::InvalidRequest) {
+        return Err(refusal.clone());
+    }
+    let mut replies = Vec::new();
+    for (position, (message, check)) in batch.iter().zip(checks).enumerate() {
+        let answer = async {
+            check.and_then(|()| if position > 0 { gate.count(&call) } else { Ok(()) })?;
+            forward(gate, transport, parts.clone(), call.clone(), message).await
+        };
+        let reply = answer.await.unwrap_or_else(|error| rpc_failure(&id_of(message), &error));
+        let reply = to_bytes(reply.into_body(), usize::MAX).await.map_err(Error::internal)?;
+        let is_notification = message.get("method").is_some() && message.get("id").is_none();
+        if !is_notification {
+            replies.push(String::from_utf8_lossy(&reply).into_owned());
+        }
+    }
+    Ok(match replies.is_empty() {
+        true => StatusCode::ACCEPTED.into_response(),
+        false => success(format!("[{}]", replies.join(","))),
+    })
+}
+
+fn id_of(message: &Value) -> Value {
+    message.get("id").filter(|id| id.is_string() || id.is_number()).cloned().unwrap_or_default()
+}
+
+/// A caller is refused here, because clients start their sign-in on the HTTP status.
+fn check_access(gate: &Gate, request: &Parts, call: &Call, message: &mut Value) -> Result<()> {
+    if let Some(tool) = complete(message)?.and_then(|name| gate.api.tool(&name).ok()) {
+        tool.access.check(call)?;
+    }
+    if gate.policy.oauth.is_some() && must_sign_in(gate, request) {
         call.identity.clone()?;
     }
+    Ok(())
+}
+
+async fn forward(
+    gate: &Gate,
+    transport: &Transport,
+    mut parts: Parts,
+    call: Call,
+    message: &Value,
+) -> Result<Response> {
     parts.extensions.insert(call);
     parts.extensions.insert(tracing::Span::current());
     parts
@@ -105,7 +162,7 @@ fn must_sign_in(gate: &Gate, request: &Parts) -> bool {
 fn complete(message: &mut Value) -> Result<Option<String>> {
     let invalid = |problem| Error::new(ErrorKind::InvalidRequest, problem);
     let Some(fields) = message.as_object_mut() else {
-        return Err(invalid("Send one JSON-RPC request, as an object. MCP has no batches."));
+        return Err(invalid("A JSON-RPC request is an object."));
     };
     let is_bare = !fields.contains_key("jsonrpc");
     if *fields.entry("jsonrpc").or_insert("2.0".into()) != "2.0" {

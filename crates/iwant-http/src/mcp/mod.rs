@@ -1,29 +1,22 @@
 //! The operations as MCP tools, over Streamable HTTP and over standard input and output.
 
 mod http;
+mod stdio;
 mod tools;
 
-use std::sync::Arc;
-
-use iwant_service::{Api, Call};
-use rmcp::ServiceExt as _;
-use rmcp::service::ServerInitializeError;
+use iwant_core::{Error, ErrorKind, Result};
+use serde_json::Value;
 
 pub(crate) use self::http::routes;
-use self::tools::{Dialect, Tools};
+pub use self::stdio::serve_stdio;
 
-/// Serves the tools on standard input and output until the client leaves. Every call is `call`.
-///
-/// # Errors
-///
-/// If the client does not speak MCP.
-pub async fn serve_stdio(api: Arc<Api>, call: Call) -> std::io::Result<()> {
-    match Tools::new(api, Dialect::Chat, call).serve(rmcp::transport::stdio()).await {
-        Ok(session) => session.waiting().await.map(drop).map_err(std::io::Error::other),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(ServerInitializeError::ExpectedInitializeRequest(_)) => {
-            Err(std::io::Error::other("over stdio, an MCP client must first send `initialize`"))
-        }
-        Err(error) => Err(std::io::Error::other(error)),
+/// Their replies are held together until the last is there.
+const BATCH_MESSAGES: usize = 20;
+
+fn check_batch(batch: &[Value]) -> Result<()> {
+    if (1..=BATCH_MESSAGES).contains(&batch.len()) {
+        return Ok(());
     }
+    let message = format!("A batch holds 1 to {BATCH_MESSAGES} messages, not {}.", batch.len());
+    Err(Error::new(ErrorKind::InvalidRequest, message))
 }

@@ -46,10 +46,12 @@ impl Tools {
             Dialect::Protocol => operation.name.to_owned(),
             Dialect::Chat => operation.name.replace('.', "_"),
         };
-        let annotations = ToolAnnotations::new()
+        let annotations = ToolAnnotations::with_title(operation.title())
             .read_only(operation.effect == Effect::Reads)
-            .destructive(operation.effect == Effect::Destroys);
-        Tool::new(name, operation.description, operation.input_schema().clone())
+            .destructive(operation.effect == Effect::Destroys)
+            .open_world(operation.is_open_world);
+        Tool::new(name, operation.description, operation.tool_schema())
+            .with_title(operation.title())
             .with_raw_output_schema(operation.output_schema().clone().into())
             .with_annotations(annotations)
     }

@@ -127,16 +127,24 @@ impl EmbeddedIndex {
             Ok(has_moved)
         };
         let stepped = stepped.await;
-        // Until there is room it cannot catch up, and a little behind is better than no answer.
-        if stepped.is_err()
-            && standing.can_follow
-            && self.snapshot.load().stamp.is_built()
-            && fs4::available_space(&self.folder).is_ok_and(|room| room < FULL_DISK_BYTES)
-        {
+        let is_full =
+            || fs4::available_space(&self.folder).is_ok_and(|room| room < FULL_DISK_BYTES);
+        if stepped.is_err() && is_full() {
+            self.bear_full_disk(standing).await?;
+        }
+        stepped.map(|has_moved| (has_moved, standing))
+    }
+
+    /// It cannot catch up until there is room, and a little behind is better than no answer.
+    async fn bear_full_disk(&self, standing: Standing) -> Result<()> {
+        let folder = self.folder.clone();
+        // The files are deleted even if noting so fails.
+        blocking(move || Writer::sweep(&folder)).await.ok();
+        if standing.can_follow && self.snapshot.load().stamp.is_built() {
             self.rarity.refresh().await?;
             self.readiness.set();
         }
-        stepped.map(|has_moved| (has_moved, standing))
+        Ok(())
     }
 
     /// Sees the last commit, and holds it against the feed.

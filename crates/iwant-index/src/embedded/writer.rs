@@ -81,6 +81,13 @@ impl Writer {
         Ok(writer)
     }
 
+    /// Deletes what a writer that failed has left, unless another has taken its place.
+    pub(super) fn sweep(folder: &Path) -> Result<()> {
+        let Some(lock) = Lock::try_take(folder)? else { return Ok(()) };
+        let sweeper = Self::new(&Index::open_in_dir(files_in(folder))?, lock)?;
+        sweeper.writer.garbage_collect_files().wait().map(drop)
+    }
+
     /// Starts again with an empty index.
     pub(super) fn begin(lock: Lock, stamp: &Stamp) -> Result<Self> {
         if let Err(error) = lock.remove_neighbours() {

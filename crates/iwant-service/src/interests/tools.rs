@@ -36,13 +36,15 @@ impl Interests {
         // A code travels in the body, since proxies log paths.
         let tools = [
             Operation::new(EXPRESS_TOOL, ABOUT_EXPRESS, self, Self::express)
-                .route(Method::Post, "/interests"),
+                .route(Method::Post, "/interests")
+                .reaches_outside(),
             Operation::new(GET_TOOL, ABOUT_GET, self, Self::get)
                 .route(Method::Post, "/interests/status")
                 .effect(Effect::Reads),
             Operation::new(WITHDRAW_TOOL, ABOUT_WITHDRAW, self, Self::withdraw)
                 .route(Method::Post, "/interests/withdraw")
-                .effect(Effect::Destroys),
+                .effect(Effect::Destroys)
+                .reaches_outside(),
         ];
         tools.into_iter().chain(sellers::operations(self))
     }

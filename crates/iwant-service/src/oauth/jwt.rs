@@ -39,11 +39,14 @@ pub(super) struct Claims {
 
 impl Claims {
     pub(super) fn has_scope(&self, scope: &str) -> bool {
-        self.scope
-            .iter()
-            .chain(self.scp.iter())
-            .flat_map(|all| all.split(' '))
-            .any(|own| own == scope)
+        let has = |claim: &Words, scope| {
+            claim.iter().flat_map(|all| all.split(' ')).any(|own| own == scope)
+        };
+        // Entra ID is asked for RESOURCE/NAME, and writes the one in `aud` and the other in `scp`.
+        let short = scope.rsplit_once('/').filter(|(resource, _)| resource.contains("://"));
+        has(&self.scope, scope)
+            || has(&self.scp, scope)
+            || short.is_some_and(|(_, name)| has(&self.scp, name))
     }
 }
 

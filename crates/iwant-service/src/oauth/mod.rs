@@ -32,6 +32,16 @@ pub struct Trust {
     pub scope: Option<String>,
 }
 
+impl Trust {
+    /// The scope `api://APP/NAME` of Entra ID names its audience: `api://APP` in a token of version
+    /// 1, and `APP` in one of version 2.
+    fn is_audience(&self, audience: &str) -> bool {
+        let app = || Some(self.scope.as_ref()?.strip_prefix("api://")?.rsplit_once('/')?.0);
+        self.audiences.iter().any(|own| own == audience)
+            || app() == Some(audience.strip_prefix("api://").unwrap_or(audience))
+    }
+}
+
 /// Checks JWT access tokens.
 pub struct AccessTokens {
     trust: Trust,
@@ -60,7 +70,7 @@ impl AccessTokens {
         if claims.iss.as_ref() != Some(&self.trust.issuer) {
             return Err("is from another issuer");
         }
-        if !claims.aud.iter().any(|audience| self.trust.audiences.contains(audience)) {
+        if !claims.aud.iter().any(|audience| self.trust.is_audience(audience)) {
             return Err("is for another audience");
         }
         if claims.exp.ok_or("names no expiry")? <= now {

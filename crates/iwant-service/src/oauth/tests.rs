@@ -41,20 +41,20 @@ fn sound(seed: u8, changes: &Value) -> String {
     token(seed, &json!({"alg": "EdDSA"}), changes)
 }
 
-fn start() -> (AccessTokens, Arc<Issuer>, Arc<ManualClock>) {
+fn start(scope: &str) -> (AccessTokens, Arc<Issuer>, Arc<ManualClock>) {
     let issuer = Arc::new(Issuer { published: Some(1).into(), fetches: 0.into() });
     let clock = Arc::new(ManualClock::new(Timestamp::from_unix_millis(1_000_000)));
     let trust = Trust {
         issuer: "https://id.example".into(),
         audiences: vec!["us".into()],
-        scope: Some("demand".into()),
+        scope: Some(scope.into()),
     };
     (AccessTokens::new(trust, clock.clone(), issuer.clone()), issuer, clock)
 }
 
 #[tokio::test]
 async fn only_a_sound_token_names_an_agent() {
-    let (tokens, ..) = start();
+    let (tokens, ..) = start("demand");
     let agent =
         async |changes| tokens.authenticate(&sound(1, &changes)).await.unwrap().unwrap().agent;
     assert_eq!(
@@ -84,8 +84,23 @@ async fn only_a_sound_token_names_an_agent() {
 }
 
 #[tokio::test]
+async fn a_scope_is_known_as_entra_id_writes_it() {
+    let (tokens, ..) = start("api://app/demand");
+    for (audience, scopes, is_taken) in [
+        ("api://app", "mail demand", true),
+        ("app", "demand", true),
+        ("us", "api://app/demand", true),
+        ("api://other", "demand", false),
+        ("app", "mail", false),
+    ] {
+        let token = sound(1, &json!({"aud": audience, "scope": null, "scp": scopes}));
+        assert_eq!(tokens.authenticate(&token).await.is_ok(), is_taken, "{audience} {scopes}");
+    }
+}
+
+#[tokio::test]
 async fn keys_follow_the_issuer() {
-    let (tokens, issuer, clock) = start();
+    let (tokens, issuer, clock) = start("demand");
     let check = async |seed| {
         tokens.authenticate(&sound(seed, &json!({}))).await.map(drop).map_err(|error| error.kind())
     };

@@ -76,6 +76,8 @@ pub struct Operation {
     pub route: Option<(Method, &'static str)>,
     /// What it does to stored data.
     pub effect: Effect,
+    /// Whether a call can reach anyone beyond this server: a source, a webhook or a mailbox.
+    pub is_open_world: bool,
     /// Whether MCP offers it.
     pub is_tool: bool,
     is_batch: bool,
@@ -116,6 +118,7 @@ impl Operation {
             access: C::ACCESS,
             route: None,
             effect: Effect::Writes,
+            is_open_world: false,
             is_tool: matches!(C::ACCESS, Access::Public | Access::Agent),
             is_batch: false,
             input_schema: LazyLock::new(schema::input::<I>),
@@ -142,6 +145,13 @@ impl Operation {
         self
     }
 
+    /// Says that a call can reach someone beyond this server.
+    #[must_use]
+    pub fn reaches_outside(mut self) -> Self {
+        self.is_open_world = true;
+        self
+    }
+
     /// Keeps it out of MCP's list, where every tool costs a model's attention.
     #[must_use]
     pub fn rest_only(mut self) -> Self {
@@ -164,6 +174,18 @@ impl Operation {
     /// The JSON Schema of the arguments, self-contained.
     pub fn input_schema(&self) -> &JsonObject {
         &self.input_schema
+    }
+
+    /// The same for a model's API, some of which take only a part of JSON Schema.
+    pub fn tool_schema(&self) -> JsonObject {
+        schema::for_models(self.input_schema().clone())
+    }
+
+    /// Its name for people: `demand.create_want` is "Create want".
+    pub fn title(&self) -> String {
+        let words = self.name.split_once(['.', '_']).map_or(self.name, |(_family, own)| own);
+        let (first, rest) = words.split_at_checked(1).unwrap_or(("", words));
+        first.to_uppercase() + &rest.replace('_', " ")
     }
 
     /// The JSON Schema of the result, self-contained.

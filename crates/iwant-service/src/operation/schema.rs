@@ -2,7 +2,7 @@
 
 use iwant_core::{JsonObject, Match, MatchResponse, Outcome, Want};
 use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
+use schemars::transform::{RecursiveTransform, Transform as _};
 use schemars::{JsonSchema, Schema};
 use serde_json::Value;
 
@@ -23,6 +23,30 @@ pub(crate) fn input<T: JsonSchema>() -> JsonObject {
     // Some model APIs refuse an object without properties.
     schema.entry("properties").or_insert_with(|| JsonObject::new().into());
     schema
+}
+
+/// Google's SDK fails on a boolean where a schema may stand, and leaves out `oneOf`. The arguments
+/// are still checked against the whole schema.
+pub(super) fn for_models(input: JsonObject) -> JsonObject {
+    let mut schema = Schema::from(input);
+    RecursiveTransform(|schema: &mut Schema| {
+        if let Some(object) = schema.as_object_mut() {
+            object.shift_remove("additionalProperties");
+            list_words(object);
+        }
+    })
+    .transform(&mut schema);
+    embedded(schema)
+}
+
+/// Makes an `enum` of a choice among words that are each described.
+fn list_words(object: &mut JsonObject) {
+    let Some(Value::Array(choices)) = object.get("oneOf") else { return };
+    let word = |choice: &Value| choice.get("const").filter(|word| word.is_string()).cloned();
+    if let Some(words) = choices.iter().map(word).collect::<Option<Value>>() {
+        object.shift_remove("oneOf");
+        object.extend([("type".into(), "string".into()), ("enum".into(), words)]);
+    }
 }
 
 pub(super) fn output<T: JsonSchema>() -> JsonObject {

@@ -21,7 +21,8 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 const FIRST_RETRY: Duration = Duration::from_secs(60);
 const LONGEST_RETRY: Duration = Duration::from_secs(60 * 60);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
-const REMOVED_AT_ONCE: usize = 2000;
+/// Few enough for the room that a full disk has in reserve.
+const REMOVED_AT_ONCE: usize = 500;
 
 /// One download and import of a feed.
 pub struct Refresh<'a> {

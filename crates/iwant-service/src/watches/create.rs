@@ -5,7 +5,7 @@ use iwant_core::{
     Demand, Error, ErrorKind, JsonObject, ProtocolVersion, Result, Timestamp, Want, WantId,
     WatchId, limits, text, wire,
 };
-use iwant_store::watches::{Creation, IncomingWatch};
+use iwant_store::watches::{Creation, IncomingWatch, WatchLimits};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -107,17 +107,22 @@ impl Watches {
         let head = self.changes.position().await?.head;
         let thing = thing_wanted(self.search.matcher(), watch.want.title());
         let new = IncomingWatch { thing, watch, host, secret: sealed, head };
-        let limit = agent.max_watches.unwrap_or(self.policy.max_watches);
-        match self.store.create_watch(&agent.owner, &new, token.as_deref(), limit).await? {
+        let own = agent.max_watches.unwrap_or(self.policy.max_watches);
+        let total = agent.max_total_watches.unwrap_or(self.policy.max_total_watches.max(own));
+        let reached = |limit: std::fmt::Arguments<'_>| {
+            let fix = "Cancel one, or ask the server's operator for a higher limit.";
+            Error::new(ErrorKind::InvalidParams, format!("The limit of {limit} is reached. {fix}"))
+        };
+        let limits = WatchLimits { own, total };
+        match self.store.create_watch(&agent.owner, &new, token.as_deref(), limits).await? {
             Creation::Created => Ok(CreatedWatch::new(new.watch, Some(secret), notes)),
             Creation::Replayed(first) => Ok(replay(*first)),
-            Creation::OverLimit => Err(Error::new(
-                ErrorKind::InvalidParams,
-                format!(
-                    "The limit of {limit} watches (max_watches_per_agent) is reached. Cancel one, or ask \
-                     the server's operator for a higher limit."
-                ),
-            )),
+            Creation::OverLimit => {
+                Err(reached(format_args!("{own} watches (max_watches_per_agent)")))
+            }
+            Creation::OverTotal => Err(reached(format_args!(
+                "{total} watches for this key and all its users (max_watches_per_key)"
+            ))),
         }
     }
 
@@ -155,7 +160,8 @@ impl Watches {
         notes.extend_from_slice(
             matcher.reader().read_want(&demand, currency, now, &matcher.rarity().current()).notes(),
         );
-        let expires_at = expires_at.or(arguments.expires_at).unwrap_or(now + self.policy.lifetime);
+        let expires_at =
+            self.policy.lifetime.expiry(now, expires_at.or(arguments.expires_at), notes);
         let mut want = Want::new(id, demand, currency, now, expires_at)?;
         want.protocol_version = protocol_version.unwrap_or_default();
         Ok(want)

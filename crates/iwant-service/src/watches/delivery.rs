@@ -1,8 +1,7 @@
 //! Sending the outbox (§16.3, §16.4).
 //!
-//! Each host has a lane with its own cap, so a slow receiver holds up only itself. Events are
-//! claimed and recorded in batches: a lane holds more events than it sends at once for as long as
-//! its host answers quickly, and gives back any that it cannot start within a second.
+//! Events are claimed and recorded in batches. One that does not get its turn within a second is
+//! given back.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,12 +10,13 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use iwant_core::watch::{Attempt, Event, EventType};
 use iwant_core::{Error, Result, Timestamp};
-use iwant_store::watches::{Delivery, DeliveryResult, Lease, Verdict};
+use iwant_store::watches::{Delivery, DeliveryResult, Lease, Queue, Verdict};
 use iwant_webhook::{Request, retry_delay};
 use tokio::sync::{Mutex, Semaphore};
-use tokio::task::JoinSet;
+use tokio::task::{self, JoinSet};
 use tokio::time::{Instant, timeout, timeout_at};
 
+use super::lanes::Lanes;
 use super::{SECRET_PURPOSE, Watches};
 use crate::jobs::{Job, Progress};
 
@@ -26,15 +26,6 @@ const PATIENCE: Duration = Duration::from_secs(1);
 const LEASE: Duration = Duration::from_secs(15);
 /// How long results are gathered for one transaction, at most.
 const GATHERING: Duration = Duration::from_millis(100);
-/// An answer within this time lets its lane hold one more event.
-const QUICK: Duration = Duration::from_millis(200);
-const LARGEST_WINDOW: usize = 1024;
-/// Sends to all hosts together, well within the usual limit of 1,024 open files.
-const MOST_SENDS: usize = 512;
-/// With half of those in use or this many events held, a lane gets only `CROWDED_WINDOW`, so that
-/// there is room left for hosts that are yet to come.
-const CROWDED_EVENTS: usize = 2048;
-const CROWDED_WINDOW: usize = 2;
 const ATTEMPTS_KEPT: usize = 20;
 
 /// The job that sends webhooks.
@@ -43,77 +34,37 @@ pub(super) struct Courier {
     state: Mutex<State>,
 }
 
-#[derive(Default)]
 struct State {
-    lanes: HashMap<String, Lane>,
-    sending: JoinSet<Sent>,
+    lanes: Lanes,
+    /// Each gives its result, and how long its send took if it got its turn.
+    sending: JoinSet<(DeliveryResult, Option<Duration>)>,
+    queues: HashMap<task::Id, Queue>,
     /// They stay here until the store has taken them.
     results: Vec<DeliveryResult>,
 }
 
-struct Lane {
-    /// A permit for each send at a time. Every event in the lane holds a clone.
-    turns: Arc<Semaphore>,
-    /// How many events it may hold.
-    window: usize,
-}
-
-impl Lane {
-    fn held(&self) -> usize {
-        Arc::strong_count(&self.turns) - 1
-    }
-}
-
-struct Sent {
-    host: String,
-    was_quick: bool,
-    result: DeliveryResult,
-}
-
 impl State {
-    /// How many events to claim for each of the hosts.
-    fn plan(&mut self, hosts: Vec<String>, cap: usize) -> Vec<(String, usize)> {
-        let mut events = self.sending.len();
-        let mut sends: usize = self.lanes.values().map(|lane| lane.held().min(cap)).sum();
-        let mut plan = Vec::new();
-        for host in hosts {
-            if sends >= MOST_SENDS {
-                break;
-            }
-            let new = || Lane { turns: Arc::new(Semaphore::new(cap)), window: cap };
-            let lane = self.lanes.entry(host.clone()).or_insert_with(new);
-            let is_crowded = sends >= MOST_SENDS / 2 || events >= CROWDED_EVENTS;
-            let (held, window) =
-                (lane.held(), if is_crowded { CROWDED_WINDOW } else { lane.window });
-            if held < window {
-                events += window - held;
-                sends += window.min(cap) - held.min(cap);
-                plan.push((host, window - held));
-            }
-        }
-        plan
-    }
-
     /// Takes the results that are ready, after waiting for all but `leave` sends until `deadline`.
-    async fn gather(&mut self, leave: usize, deadline: Instant, cap: usize) {
+    async fn gather(&mut self, leave: usize, deadline: Instant) {
         loop {
-            let mut next = self.sending.try_join_next();
+            let mut next = self.sending.try_join_next_with_id();
             if next.is_none() && self.sending.len() > leave {
-                next = timeout_at(deadline, self.sending.join_next()).await.unwrap_or_default();
+                let joined = timeout_at(deadline, self.sending.join_next_with_id());
+                next = joined.await.unwrap_or_default();
             }
-            match next {
-                Some(Ok(Sent { host, was_quick, result })) => {
-                    if let Some(lane) = self.lanes.get_mut(&host) {
-                        lane.window =
-                            if was_quick { (lane.window + 1).min(LARGEST_WINDOW) } else { 0 }
-                                .max(cap);
-                    }
+            let (task, took) = match next {
+                Some(Ok((task, (result, took)))) => {
                     self.results.push(result);
+                    (task, took)
                 }
                 Some(Err(panic)) => {
-                    tracing::error!(%panic, "a delivery failed, and is due when its lease ends")
+                    tracing::error!(%panic, "a delivery failed, and is due when its lease ends");
+                    (panic.id(), None)
                 }
                 None => return,
+            };
+            if let Some(queue) = self.queues.remove(&task) {
+                self.lanes.leave(&queue, took);
             }
         }
     }
@@ -121,27 +72,24 @@ impl State {
 
 impl Courier {
     pub(super) fn new(watches: Arc<Watches>) -> Self {
-        Self { watches, state: Mutex::default() }
+        let lanes = Lanes::new(watches.policy.sends_per_host);
+        let state =
+            State { lanes, sending: JoinSet::new(), queues: HashMap::new(), results: Vec::new() };
+        Self { watches, state: state.into() }
     }
 
     async fn claim(&self, state: &mut State) -> Result<()> {
-        let Watches { store, context, policy, .. } = &*self.watches;
-        let hosts = store.due_hosts(context.now()).await?;
-        state.lanes.retain(|host, lane| lane.held() > 0 || hosts.contains(host));
-        let plan = state.plan(hosts, policy.sends_per_host);
+        let Watches { store, context, .. } = &*self.watches;
+        let plan = state.lanes.plan(store.due_queues(context.now()).await?);
         if plan.is_empty() {
             return Ok(());
         }
         let now = context.now();
         let lease = Lease { token: i64::from_le_bytes(context.random.bytes()), until: now + LEASE };
         for delivery in store.claim_deliveries(&plan, lease, now).await? {
-            if let Some(lane) = state.lanes.get(&delivery.host) {
-                state.sending.spawn(self.watches.clone().deliver(
-                    delivery,
-                    lease,
-                    lane.turns.clone(),
-                ));
-            }
+            let (queue, turns) = (delivery.queue.clone(), state.lanes.enter(&delivery.queue));
+            let task = state.sending.spawn(self.watches.clone().deliver(delivery, lease, turns));
+            state.queues.insert(task.id(), queue);
         }
         Ok(())
     }
@@ -174,16 +122,14 @@ impl Job for Courier {
         self.record(state).await?;
         self.claim(state).await?;
         let busy = state.sending.len();
-        state
-            .gather(busy / 2, Instant::now() + GATHERING, self.watches.policy.sends_per_host)
-            .await;
+        state.gather(busy / 2, Instant::now() + GATHERING).await;
         self.record(state).await?;
         Ok(Progress::of(busy as u64))
     }
 
     async fn finish(&self) -> Result<()> {
         let state = &mut *self.state.lock().await;
-        state.gather(0, Instant::now() + LEASE, self.watches.policy.sends_per_host).await;
+        state.gather(0, Instant::now() + LEASE).await;
         self.record(state).await
     }
 }
@@ -194,27 +140,23 @@ impl Watches {
         mut delivery: Delivery,
         lease: Lease,
         turns: Arc<Semaphore>,
-    ) -> Sent {
+    ) -> (DeliveryResult, Option<Duration>) {
         let turn = timeout(PATIENCE, turns.acquire()).await;
         let (at, began) = (self.context.now(), Instant::now());
         // A claim that took the store long may have used up the lease.
         let is_covered = at + iwant_webhook::TIMEOUT < lease.until;
-        let (verdict, was_quick) = if turn.is_ok() && is_covered {
+        let (verdict, took) = if turn.is_ok() && is_covered {
             let answer = self.send(&delivery, at).await;
             let attempt = Attempt::new(at, began.elapsed(), answer);
             let verdict = self.judge(&delivery, &attempt);
             delivery.attempts.push(attempt);
-            (verdict, began.elapsed() < QUICK)
+            (verdict, Some(began.elapsed()))
         } else {
-            (Verdict::Untried, false)
+            (Verdict::Untried, None)
         };
-        let Delivery { event, host, mut attempts, .. } = delivery;
+        let Delivery { event, mut attempts, .. } = delivery;
         attempts.drain(..attempts.len().saturating_sub(ATTEMPTS_KEPT));
-        Sent {
-            host,
-            was_quick,
-            result: DeliveryResult { event, token: lease.token, attempts, verdict },
-        }
+        (DeliveryResult { event, token: lease.token, attempts, verdict }, took)
     }
 
     async fn send(&self, delivery: &Delivery, now: Timestamp) -> Result<u16, String> {

@@ -11,6 +11,7 @@ mod delivery;
 mod events;
 mod following;
 mod housekeeping;
+mod lanes;
 mod manage;
 mod novelty;
 mod parallel;
@@ -35,6 +36,7 @@ use crate::Context;
 use crate::jobs::Job;
 use crate::operation::{Effect, Method, Operation};
 use crate::search::Search;
+use crate::wants::Lifetime;
 
 /// The purpose under which signing secrets are sealed.
 pub const SECRET_PURPOSE: &str = "webhook secret";
@@ -76,8 +78,10 @@ const TEST: &str =
 pub struct Policy {
     /// Watches for an agent or each of its users, unless its key says otherwise.
     pub max_watches: u32,
-    /// How long a watch lasts if it names no expiry.
-    pub lifetime: Duration,
+    /// Watches for an agent and all its users together, unless its key says otherwise.
+    pub max_total_watches: u32,
+    /// How long a watch lasts.
+    pub lifetime: Lifetime,
     /// How long events are kept.
     pub event_retention: Duration,
     /// Sends that one worker makes to one host at a time.
@@ -156,7 +160,8 @@ impl Watches {
         use Method::{Delete, Get, Post};
         [
             Operation::new("demand.create_watch", CREATE, self, Self::create)
-                .route(Post, "/watches"),
+                .route(Post, "/watches")
+                .reaches_outside(),
             Operation::new("demand.list_watches", LIST, self, Self::list).route(Get, "/watches"),
             Operation::new("demand.get_watch", GET, self, Self::get)
                 .route(Get, "/watches/{watch_id}"),
@@ -168,7 +173,8 @@ impl Watches {
             Operation::new("demand.pause_watch", PAUSE, self, Self::pause)
                 .route(Post, "/watches/{watch_id}/pause"),
             Operation::new("demand.resume_watch", RESUME, self, Self::resume)
-                .route(Post, "/watches/{watch_id}/resume"),
+                .route(Post, "/watches/{watch_id}/resume")
+                .reaches_outside(),
             Operation::new("demand.resume_watches", RESUME_ALL, self, Self::resume_all)
                 .route(Post, "/watches/resume")
                 .rest_only(),

@@ -4,13 +4,17 @@ mod file;
 mod restore;
 mod schema;
 
+use std::fs::File;
 use std::io::{self, Write};
+use std::path::Path;
 
 use futures_util::TryStreamExt as _;
 use iwant_store::StoreError;
+use tempfile::NamedTempFile;
 use tokio::sync::mpsc;
 
 use self::file::{BATCH_BYTES, Part};
+pub use self::restore::RestoreOptions;
 use self::schema::{Table, table_names};
 use crate::SqlStore;
 use crate::db::query;
@@ -29,8 +33,14 @@ pub enum BackupError {
     #[error("a newer release of iwant wrote this backup; upgrade to restore it")]
     Newer,
     /// The store has records in this table, which a restore would replace.
-    #[error("the store is not empty (it has rows in {0}); use a new data folder or database")]
+    #[error("the store is not empty (it has rows in {0})")]
     NotEmpty(String),
+    /// A process that went on would seal secrets under a data key that the restore replaces.
+    #[error("another process is using the store; stop every server, worker and `iwant mcp` first")]
+    InUse,
+    /// The path holds something that a backup must not replace.
+    #[error("it exists, and is not an earlier backup; choose another name")]
+    Taken,
     /// The file cannot be written.
     #[error(transparent)]
     Write(#[from] io::Error),
@@ -55,10 +65,22 @@ impl SqlStore {
         rows
     }
 
-    /// Whether a file begins as a backup of any release does.
-    #[doc(hidden)]
-    pub fn is_backup(file: impl io::Read) -> bool {
-        file::has_header(file)
+    /// Writes a [backup](Self::backup) for its owner's eyes only, whole or not at all.
+    ///
+    /// # Errors
+    ///
+    /// If the path holds something other than an earlier backup, or the store or the file fails.
+    pub async fn backup_to(&self, path: &Path) -> Result<u64, BackupError> {
+        if let Ok(old) = path.metadata()
+            && !(old.is_file() && (old.len() == 0 || file::has_header(File::open(path)?)))
+        {
+            return Err(BackupError::Taken);
+        }
+        let draft = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        let rows = self.backup(draft.reopen()?).await?;
+        draft.as_file().sync_all()?;
+        draft.persist(path).map_err(io::Error::from)?;
+        Ok(rows)
     }
 
     async fn send_everything(&self, sender: mpsc::Sender<Vec<Part>>) -> Result<u64, BackupError> {

@@ -2,8 +2,10 @@
 //! filled, and then migrated like any old store. So every later release reads today's backups.
 
 use std::io::Read;
+use std::time::Duration;
 
 use tokio::sync::mpsc;
+use tokio::time::Instant;
 
 use super::BackupError;
 use super::file::{self, Part, damaged};
@@ -11,6 +13,7 @@ use super::schema::{Table, table_names};
 use crate::SqlStore;
 use crate::db::value::Value;
 use crate::db::{Transaction, query, query_with_names};
+use crate::keys::Withdrawals;
 use crate::migrations::{self, MIGRATIONS};
 
 type Result<T, E = BackupError> = std::result::Result<T, E>;
@@ -29,22 +32,59 @@ const BOOKKEEPING: &[&str] = &[
     "iwant_watch_workers",
 ];
 
+/// A running process reads some table more often than this, and so comes to wait for our locks.
+/// It is the one sign of life that every pooler lets through.
+const LISTENING: Duration = Duration::from_millis(1500);
+
+/// What a restore does about the data that was there before.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RestoreOptions {
+    /// Deletes whatever the store holds, where a restore would refuse to.
+    pub replaces: bool,
+    /// Another store that this one takes over from.
+    pub predecessor: Option<SqlStore>,
+}
+
 impl SqlStore {
     /// Fills an empty store from a [backup](Self::backup) of either database, and returns the
-    /// number of rows. Stop whatever else uses the store first, because its data key changes.
+    /// number of rows.
     ///
     /// # Errors
     ///
-    /// If the store is not empty, or the file is not a whole backup. Nothing has changed then.
+    /// If the store is in use or not empty, or the file is not a whole backup. Nothing has changed
+    /// then.
     pub async fn restore(&self, file: impl Read + Send + 'static) -> Result<u64> {
-        let mut tx = self.db.begin().await?;
+        self.restore_with(file, &RestoreOptions::default()).await
+    }
+
+    /// Like [`restore`](Self::restore). A key that was revoked or rotated after the backup, in the
+    /// data that is replaced or in the predecessor, stays so.
+    ///
+    /// # Errors
+    ///
+    /// The same, and if the predecessor cannot be read.
+    pub async fn restore_with(
+        &self,
+        file: impl Read + Send + 'static,
+        options: &RestoreOptions,
+    ) -> Result<u64> {
+        let mut withdrawals = Vec::new();
+        if let Some(predecessor) = &options.predecessor {
+            withdrawals.push(Withdrawals::read(&predecessor.db).await?);
+        }
+        let mut tx = self.db.begin_alone().await?.ok_or(BackupError::InUse)?;
         tx.lock("migrations").await?;
+        withdrawals.push(Withdrawals::read(&mut tx).await?);
         let (sender, batches) = mpsc::channel(2);
         let reader = tokio::task::spawn_blocking(move || file::read(file, &sender));
-        let rows = load(&mut tx, batches).await;
+        let rows = load(&mut tx, batches, options.replaces).await;
         // A reader that failed has hung up, so its error is the cause of any other.
         reader.await.map_err(damaged)??;
         let rows = rows?;
+        for withdrawals in withdrawals {
+            withdrawals.repeat(&mut tx).await?;
+        }
         // An index that followed the old store further than this backup must not be trusted.
         let rename = "UPDATE iwant_feed SET store_id =
             {sqlite: lower(hex(randomblob(16)))} {postgres: replace(gen_random_uuid()::text, '-', '')}";
@@ -56,13 +96,22 @@ impl SqlStore {
     }
 }
 
-async fn load(tx: &mut Transaction, mut batches: mpsc::Receiver<Vec<Part>>) -> Result<u64> {
-    let mut loader = Loader::default();
+async fn load(
+    tx: &mut Transaction,
+    mut batches: mpsc::Receiver<Vec<Part>>,
+    replaces: bool,
+) -> Result<u64> {
+    let (mut loader, mut locked_at) = (Loader { replaces, ..Loader::default() }, None);
     while let Some(batch) = batches.recv().await {
         for part in batch {
             loader.take(tx, part).await?;
         }
         loader.flush(tx).await?;
+        let locked_at = *locked_at.get_or_insert_with(Instant::now);
+        let deadline = if loader.has_ended { locked_at + LISTENING } else { locked_at };
+        if tx.is_waited_for(deadline).await? {
+            return Err(BackupError::InUse);
+        }
     }
     if !loader.has_ended {
         return Err(damaged("its end is missing"));
@@ -73,6 +122,7 @@ async fn load(tx: &mut Transaction, mut batches: mpsc::Receiver<Vec<Part>>) -> R
 
 #[derive(Default)]
 struct Loader {
+    replaces: bool,
     migrations: Vec<String>,
     /// The tables that are still to come, the next one last.
     awaited: Vec<&'static str>,
@@ -120,8 +170,8 @@ impl Loader {
         }
         for name in table_names(|_| true).into_iter().rev() {
             let any_row = query_with_names(format!("SELECT 1 FROM {name} LIMIT 1").into(), ());
-            if !BOOKKEEPING.contains(&name) && any_row.optional::<(i64,)>(&mut *tx).await?.is_some()
-            {
+            let may_go = self.replaces || BOOKKEEPING.contains(&name);
+            if !may_go && any_row.optional::<(i64,)>(&mut *tx).await?.is_some() {
                 return Err(BackupError::NotEmpty(name.to_owned()));
             }
             execute(tx, format!("DROP TABLE {name}")).await?;

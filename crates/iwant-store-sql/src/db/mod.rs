@@ -31,6 +31,7 @@ pub(crate) mod sqlite;
 pub(crate) mod value;
 
 use iwant_store::Result;
+use tokio::time::Instant;
 
 pub(crate) use self::error::{classify, failed};
 pub(crate) use self::query::{Target, query, query_with_names};
@@ -44,7 +45,7 @@ pub(crate) const PURGE_ROWS: usize = 1000;
 #[derive(Debug)]
 pub(crate) enum Database {
     #[cfg(feature = "postgres")]
-    Postgres(sqlx::PgPool),
+    Postgres(postgres::Postgres),
     #[cfg(feature = "sqlite")]
     Sqlite(sqlite::Sqlite),
 }
@@ -54,14 +55,22 @@ impl Database {
     pub(crate) async fn begin(&self) -> Result<Transaction> {
         match self {
             #[cfg(feature = "postgres")]
-            Self::Postgres(pool) => pool
-                .begin_with("BEGIN ISOLATION LEVEL READ COMMITTED")
-                .await
-                .map(Transaction::Postgres),
+            Self::Postgres(postgres) => postgres.begin().await.map(Transaction::Postgres),
             #[cfg(feature = "sqlite")]
-            Self::Sqlite(sqlite) => sqlite.begin().await.map(Transaction::Sqlite),
+            Self::Sqlite(sqlite) => sqlite.begin().await.map(Transaction::Sqlite).map_err(classify),
         }
-        .map_err(classify)
+    }
+
+    /// Like [`begin`](Self::begin), but `None` if another process has SQLite's file open.
+    pub(crate) async fn begin_alone(&self) -> Result<Option<Transaction>> {
+        match self {
+            #[cfg(feature = "postgres")]
+            Self::Postgres(_) => self.begin().await.map(Some),
+            #[cfg(feature = "sqlite")]
+            Self::Sqlite(sqlite) => {
+                Ok(sqlite.begin_alone().await.map_err(classify)?.map(Transaction::Sqlite))
+            }
+        }
     }
 
     /// Clears deleted text out of SQLite's write-ahead log too, unless a reader is in the way.
@@ -77,7 +86,7 @@ impl Database {
     pub(crate) async fn close(&self) {
         match self {
             #[cfg(feature = "postgres")]
-            Self::Postgres(pool) => pool.close().await,
+            Self::Postgres(postgres) => postgres.close().await,
             #[cfg(feature = "sqlite")]
             Self::Sqlite(sqlite) => sqlite.close().await,
         }
@@ -87,7 +96,7 @@ impl Database {
 /// A transaction. Dropping it rolls it back.
 pub(crate) enum Transaction {
     #[cfg(feature = "postgres")]
-    Postgres(sqlx::PgTransaction<'static>),
+    Postgres(postgres::Connection),
     #[cfg(feature = "sqlite")]
     Sqlite(sqlite::Write),
 }
@@ -110,17 +119,37 @@ impl Transaction {
         }
     }
 
+    /// Whether anyone comes to wait, by `deadline`, for a table that this transaction has locked.
+    pub(crate) async fn is_waited_for(&mut self, deadline: Instant) -> Result<bool> {
+        match self {
+            #[cfg(feature = "postgres")]
+            Self::Postgres(_) => {
+                tokio::time::sleep_until(deadline).await;
+                let waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND locktype = 'relation'
+                               AND pg_backend_pid() = ANY(pg_blocking_pids(pid)) LIMIT 1";
+                Ok(query(waiting, ()).optional::<(i64,)>(self).await?.is_some())
+            }
+            #[cfg(feature = "sqlite")]
+            Self::Sqlite(_) => {
+                // Its readers never wait.
+                let _ = deadline;
+                Ok(false)
+            }
+        }
+    }
+
     /// Runs the statements of a script, in the dialect of this database.
     pub(crate) async fn run_script(&mut self, script: &Script) -> Result<()> {
         match self {
             #[cfg(feature = "postgres")]
-            Self::Postgres(tx) => sqlx::raw_sql(script.postgres).execute(&mut **tx).await.map(drop),
+            Self::Postgres(tx) => tx.run_script(script.postgres).await,
             #[cfg(feature = "sqlite")]
-            Self::Sqlite(write) => {
-                sqlx::raw_sql(script.sqlite).execute(write.connection()).await.map(drop)
-            }
+            Self::Sqlite(write) => sqlx::raw_sql(script.sqlite)
+                .execute(write.connection())
+                .await
+                .map(drop)
+                .map_err(classify),
         }
-        .map_err(classify)
     }
 
     pub(crate) async fn commit(self) -> Result<()> {
@@ -128,9 +157,8 @@ impl Transaction {
             #[cfg(feature = "postgres")]
             Self::Postgres(tx) => tx.commit().await,
             #[cfg(feature = "sqlite")]
-            Self::Sqlite(write) => write.commit().await,
+            Self::Sqlite(write) => write.commit().await.map_err(classify),
         }
-        .map_err(classify)
     }
 }
 

@@ -136,12 +136,9 @@ impl Statement {
         }
         match target {
             #[cfg(feature = "postgres")]
-            Target::Alone(Database::Postgres(pool)) => {
-                let mut connection = pool.acquire().await.map_err(classify)?;
-                super::postgres::run(&mut connection, self, sink).await
-            }
+            Target::Alone(Database::Postgres(postgres)) => postgres.read(self, sink).await,
             #[cfg(feature = "postgres")]
-            Target::Within(Transaction::Postgres(tx)) => super::postgres::run(tx, self, sink).await,
+            Target::Within(Transaction::Postgres(tx)) => tx.run(self, sink).await,
             #[cfg(feature = "sqlite")]
             Target::Alone(Database::Sqlite(sqlite)) => {
                 let mut connection = sqlite.readers.acquire().await.map_err(classify)?;
@@ -152,7 +149,7 @@ impl Statement {
                 super::sqlite::run(write.connection(), self, sink).await
             }
             #[cfg(feature = "postgres")]
-            Target::Frozen(Snapshot::Postgres(tx)) => super::postgres::run(tx, self, sink).await,
+            Target::Frozen(Snapshot::Postgres(tx)) => tx.run(self, sink).await,
             #[cfg(feature = "sqlite")]
             Target::Frozen(Snapshot::Sqlite(tx)) => super::sqlite::run(tx, self, sink).await,
         }

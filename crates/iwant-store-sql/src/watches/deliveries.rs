@@ -6,11 +6,23 @@ use async_trait::async_trait;
 use iwant_core::Timestamp;
 use iwant_core::watch::{DeliveryStatus, Notify};
 use iwant_store::Result;
-use iwant_store::watches::{Delivery, DeliveryResult, DeliveryStore, Lease, Number, Verdict};
+use iwant_store::watches::{
+    Delivery, DeliveryResult, DeliveryStore, Lease, Number, Queue, Verdict,
+};
 
 use super::{begin, pause};
 use crate::SqlStore;
 use crate::db::{Json, PURGE_ROWS, Transaction, query};
+
+/// A queue as the column `host` has it. No host has a space.
+pub(super) fn queue_name(host: &str, agent: &str) -> String {
+    format!("{host} {agent}")
+}
+
+fn queue_named((name,): (String,)) -> Queue {
+    let (host, agent) = name.split_once(' ').unwrap_or((&name, ""));
+    Queue { host: host.into(), agent: agent.into() }
+}
 
 /// The results whose lease is still the event's own.
 async fn still_held<'a>(
@@ -29,9 +41,9 @@ async fn still_held<'a>(
 
 #[async_trait]
 impl DeliveryStore for SqlStore {
-    async fn due_hosts(&self, now: Timestamp) -> Result<Vec<String>> {
-        // Steps from one host to the next in the index, past the backlog of each.
-        let hosts = query(
+    async fn due_queues(&self, now: Timestamp) -> Result<Vec<Queue>> {
+        // Steps from one queue to the next in the index, past the backlog of each.
+        let queues = query(
             "WITH RECURSIVE hosts (name) AS (
                  SELECT MIN(host) FROM iwant_deliveries WHERE due_at IS NOT NULL
                  UNION ALL
@@ -44,25 +56,25 @@ impl DeliveryStore for SqlStore {
              WHERE due <= $1 ORDER BY due",
             (now,),
         );
-        Ok(hosts.all(&self.db).await?.into_iter().map(|(host,)| host).collect())
+        Ok(queues.all(&self.db).await?.into_iter().map(queue_named).collect())
     }
 
     async fn claim_deliveries(
         &self,
-        hosts: &[(String, usize)],
+        queues: &[(Queue, usize)],
         lease: Lease,
         now: Timestamp,
     ) -> Result<Vec<Delivery>> {
         let mut tx = begin(&self.db).await?;
         let mut deliveries = Vec::new();
-        for (host, limit) in hosts {
+        for (queue, limit) in queues {
             let due = query(
                 "SELECT event, notify, secret, body, failures, attempts, is_test
                  FROM (SELECT event, watch, due_at, failures FROM iwant_deliveries
                        WHERE host = $1 AND due_at <= $2 ORDER BY due_at, event LIMIT $3) AS d
                      CROSS JOIN iwant_events e CROSS JOIN iwant_watches w
                  WHERE e.number = event AND w.number = d.watch ORDER BY d.due_at, event",
-                (host, now, limit),
+                (queue_name(&queue.host, &queue.agent), now, limit),
             );
             for (
                 event,
@@ -74,10 +86,10 @@ impl DeliveryStore for SqlStore {
                 is_test,
             ) in due.all(&mut tx).await?
             {
-                let (host, url) = (host.clone(), url.unwrap_or_default());
+                let (queue, url) = (queue.clone(), url.unwrap_or_default());
                 deliveries.push(Delivery {
                     event,
-                    host,
+                    queue,
                     url,
                     secret,
                     body,

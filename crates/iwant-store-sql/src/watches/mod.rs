@@ -104,10 +104,12 @@ async fn draw(tx: &mut Transaction, count: usize) -> Result<std::ops::Range<Numb
 
 /// Adds events to their watches, and puts those for a webhook into the outbox.
 async fn insert_events(tx: &mut Transaction, events: &[(Number, &Event)]) -> Result<()> {
-    let numbers = draw(tx, events.len()).await?;
-    if numbers.is_empty() {
+    let Some(made_at) = events.iter().map(|(_, event)| event.generated_at).max() else {
         return Ok(());
-    }
+    };
+    let keep_up = "UPDATE iwant_watch_state SET head = $1 WHERE head < $1";
+    query(keep_up, (made_at.unix_millis() * 1000,)).execute(&mut *tx).await?;
+    let numbers = draw(tx, events.len()).await?;
     let insert = query(
         "WITH new (number, id, watch, created_at, is_test, delivery, body) AS ({rows})
          INSERT INTO iwant_events

@@ -4,9 +4,10 @@ use async_trait::async_trait;
 use iwant_core::watch::{Attempt, DeliveryStatus, Event, EventRecord, Watch, WatchStatus};
 use iwant_core::{EventId, Timestamp, WatchId};
 use iwant_store::reports::Insight;
-use iwant_store::watches::{Creation, IncomingWatch, Number, Shards, WatchStore};
+use iwant_store::watches::{Creation, IncomingWatch, Number, Shards, WatchLimits, WatchStore};
 use iwant_store::{Owner, Result};
 
+use super::deliveries::queue_name;
 use super::{begin, draw, end, insert_events, pause, select_watches, watch_at};
 use crate::SqlStore;
 use crate::db::{Json, Target, Transaction, digest, query};
@@ -85,11 +86,28 @@ async fn running(tx: &mut Transaction, owner: &Owner, limit: u32, now: Timestamp
     count.one(tx).await.map(|(count,)| count)
 }
 
+/// The same for an agent together with its users.
+async fn running_in_all(
+    tx: &mut Transaction,
+    agent: &str,
+    limit: u32,
+    now: Timestamp,
+) -> Result<u32> {
+    let newest =
+        "SELECT agent_running FROM iwant_watches WHERE agent = $1 ORDER BY number DESC LIMIT 1";
+    let (at_most,) = query(newest, (agent,)).optional(&mut *tx).await?.unwrap_or((0,));
+    if at_most < limit {
+        return Ok(at_most);
+    }
+    let count = "SELECT COUNT(*) FROM iwant_watches WHERE agent = $1 AND ends_at > $2";
+    query(count, (agent, now)).one(tx).await.map(|(count,)| count)
+}
+
 async fn insert_watches(
     tx: &mut Transaction,
     owner: &Owner,
     watches: &[IncomingWatch],
-    running: u32,
+    (running, running_in_all): (u32, u32),
 ) -> Result<()> {
     for new in watches {
         insert_want(tx, owner, &new.watch.want, None).await?;
@@ -102,15 +120,16 @@ async fn insert_watches(
              AS ({rows})
          INSERT INTO iwant_watches
              (number, id, want_id, shard, notify, host, secret, interval_ms, due_at, since, ends_at,
-              agent, end_user, ends_as, running, next_check, waiting, overflowed, closed)
-         SELECT new.*, $1, $2, $3, $4, 0, 0, 0, 0 FROM new",
-        (&owner.agent, end_user(owner), WatchStatus::Expired, running),
+              agent, end_user, ends_as, running, agent_running, next_check, waiting, overflowed, closed)
+         SELECT new.*, $1, $2, $3, $4, $5, 0, 0, 0, 0 FROM new",
+        (&owner.agent, end_user(owner), WatchStatus::Expired, running, running_in_all),
     )
     .rows(watches.iter().zip(numbers).map(|(IncomingWatch { watch, host, secret, head, .. }, number)| {
         let Watch { id, want, notify, created_at, .. } = watch;
         let shard = digest(&number.to_be_bytes()).rem_euclid(Shards::COUNT.into());
         let interval_ms = u64::from(notify.check_interval_seconds) * 1000;
-        (number, id, want.id, shard, Json(notify), host, secret, interval_ms, created_at, head, want.expires_at)
+        let queue = host.as_ref().map(|host| queue_name(host, &owner.agent));
+        (number, id, want.id, shard, Json(notify), queue, secret, interval_ms, created_at, head, want.expires_at)
     }));
     insert.execute(tx).await.map(drop)
 }
@@ -120,7 +139,7 @@ impl SqlStore {
     #[doc(hidden)]
     pub async fn load_watches(&self, owner: &Owner, watches: &[IncomingWatch]) -> Result<()> {
         let mut tx = begin(&self.db).await?;
-        insert_watches(&mut tx, owner, watches, u32::MAX).await?;
+        insert_watches(&mut tx, owner, watches, (u32::MAX, u32::MAX)).await?;
         tx.commit().await
     }
 }
@@ -132,7 +151,7 @@ impl WatchStore for SqlStore {
         owner: &Owner,
         new: &IncomingWatch,
         token: Option<&str>,
-        limit: u32,
+        limits: WatchLimits,
     ) -> Result<Creation> {
         let now = new.watch.created_at;
         let mut tx = begin(&self.db).await?;
@@ -141,11 +160,16 @@ impl WatchStore for SqlStore {
         {
             return Ok(Creation::Replayed(first.into()));
         }
-        let running = running(&mut tx, owner, limit, now).await?;
-        if running >= limit {
+        let running = running(&mut tx, owner, limits.own, now).await?;
+        if running >= limits.own {
             return Ok(Creation::OverLimit);
         }
-        insert_watches(&mut tx, owner, std::slice::from_ref(new), running + 1).await?;
+        let in_all = running_in_all(&mut tx, &owner.agent, limits.total, now).await?;
+        if in_all >= limits.total {
+            return Ok(Creation::OverTotal);
+        }
+        insert_watches(&mut tx, owner, std::slice::from_ref(new), (running + 1, in_all + 1))
+            .await?;
         if let Some(token) = token {
             claim_token(&mut tx, owner, CREATE_WATCH, token, &new.watch.want).await?;
         }

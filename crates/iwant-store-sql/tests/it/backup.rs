@@ -11,7 +11,7 @@ use iwant_store::keys::{Key, KeyStore as _, Role};
 use iwant_store::listings::{ChangeFeed as _, ListingStore as _};
 use iwant_store::meta::MetaStore as _;
 use iwant_store::vectors::{Purpose, VectorStore as _};
-use iwant_store_sql::{BackupError, SqlStore};
+use iwant_store_sql::{BackupError, RestoreOptions, SqlStore};
 use serde_json::Value;
 use sqlx::{Connection as _, SqliteConnection};
 use tempfile::NamedTempFile;
@@ -142,6 +142,37 @@ async fn an_older_backup_is_migrated(fresh: impl AsyncFn() -> SqlStore) {
 
 on_both_databases!(whole, only_a_whole_backup_is_restored);
 on_both_databases!(older, an_older_backup_is_migrated);
+
+async fn a_later_withdrawal_of_a_key_is_kept(fresh: impl AsyncFn() -> SqlStore) {
+    let (old, now) = (fresh().await, Timestamp::from_unix_millis(1000));
+    for (name, hash) in [("kept", 1), ("revoked", 2), ("rotated", 3)] {
+        let key = Key::new(name.into(), name.into(), Role::Agent, now);
+        old.create_key(&key, &[hash; 32]).await.unwrap();
+    }
+    let earlier = backup(&old).await;
+    old.revoke_key("revoked", now).await.unwrap();
+    old.rotate_key("rotated", &[4; 32]).await.unwrap();
+    let assert_in_force = async |store: &SqlStore, hashes: [u8; 2]| {
+        for hash in 1..=5 {
+            let key = store.key_by_hash(&[hash; 32]).await.unwrap();
+            assert_eq!(key.is_some(), hashes.contains(&hash), "{hash}");
+        }
+    };
+
+    let (new, mut options) = (fresh().await, RestoreOptions::default());
+    options.predecessor = Some(old.clone());
+    new.restore_with(Cursor::new(earlier), &options).await.unwrap();
+    assert_in_force(&new, [1, 4]).await;
+
+    // Here the backup is the later of the two.
+    new.rotate_key("rotated", &[5; 32]).await.unwrap();
+    old.revoke_key("kept", now).await.unwrap();
+    (options.predecessor, options.replaces) = (None, true);
+    old.restore_with(Cursor::new(backup(&new).await), &options).await.unwrap();
+    assert_in_force(&old, [5, 5]).await;
+}
+
+on_both_databases!(withdrawals, a_later_withdrawal_of_a_key_is_kept);
 
 /// Each batch changes a source's count and its listings in one transaction.
 async fn a_backup_under_writes_is_of_one_instant(fresh: impl AsyncFn() -> SqlStore) {

@@ -1,14 +1,18 @@
-//! Empty databases for tests: a file each on SQLite, a schema each on PostgreSQL.
+//! Empty databases for tests: a file each on SQLite, a schema each on PostgreSQL, and a database
+//! each behind PgBouncer, which passes on no search path.
 
 use std::sync::Mutex;
 
 use iwant_store_sql::SqlStore;
+use sqlx::postgres::PgConnectOptions;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
+use url::Url;
 
 pub(crate) enum Databases {
     Sqlite(TempDir),
     Postgres { url: String, schemas: Mutex<Vec<String>> },
+    PgBouncer(Url),
 }
 
 impl Databases {
@@ -19,6 +23,11 @@ impl Databases {
     pub(crate) fn postgres() -> Self {
         let url = std::env::var("IWANT_TEST_POSTGRES_URL").expect("IWANT_TEST_POSTGRES_URL");
         Self::Postgres { url, schemas: Mutex::default() }
+    }
+
+    pub(crate) fn pgbouncer() -> Self {
+        let url = std::env::var("IWANT_TEST_PGBOUNCER_URL").expect("IWANT_TEST_PGBOUNCER_URL");
+        Self::PgBouncer(url.parse().unwrap())
     }
 
     pub(crate) async fn fresh(&self) -> SqlStore {
@@ -35,6 +44,10 @@ impl Databases {
                 let separator = if url.contains('?') { '&' } else { '?' };
                 format!("{url}{separator}application_name={name}&options=-csearch_path%3D{name}")
             }
+            Self::PgBouncer(url) => {
+                administer(url.as_str(), format!("CREATE DATABASE {name}")).await;
+                url.join(&name).unwrap().into()
+            }
         }
     }
 
@@ -48,6 +61,7 @@ impl Databases {
 }
 
 async fn administer(url: &str, statement: String) {
-    let mut connection = PgConnection::connect(url).await.unwrap();
+    let options = url.parse::<PgConnectOptions>().unwrap().extra_float_digits(None);
+    let mut connection = PgConnection::connect_with(&options).await.unwrap();
     sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await.unwrap();
 }

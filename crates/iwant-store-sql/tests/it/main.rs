@@ -2,7 +2,8 @@
 
 #![allow(clippy::unwrap_used)]
 
-/// Runs an `async fn(fresh: impl AsyncFn() -> SqlStore)` as two tests, one for each database.
+/// Runs an `async fn(fresh: impl AsyncFn() -> SqlStore)` as a test on each database, and on
+/// PostgreSQL behind a pooler.
 macro_rules! on_both_databases {
     ($name:ident, $suite:path) => {
         mod $name {
@@ -22,6 +23,13 @@ macro_rules! on_both_databases {
                 let databases = Databases::postgres();
                 $suite(async || databases.fresh().await).await;
                 databases.remove().await;
+            }
+
+            #[tokio::test(flavor = "multi_thread")]
+            #[ignore = "needs IWANT_TEST_PGBOUNCER_URL"]
+            async fn pgbouncer() {
+                let databases = Databases::pgbouncer();
+                $suite(async || databases.fresh().await).await;
             }
         }
     };

@@ -3,7 +3,7 @@
 use iwant_core::watch::WatchStatus::{Active, Cancelled, Expired};
 
 use super::at;
-use super::watches::{Store, incoming, owner, started};
+use super::watches::{ROOMY, Store, incoming, owner, started};
 use crate::Owner;
 use crate::oversight::{Backlog, OversightStore};
 use crate::watches::Number;
@@ -17,7 +17,7 @@ pub async fn run<S: OversightStore + Store>(fresh: impl AsyncFn() -> S) {
 async fn the_backlog_is_what_is_due(store: &(impl OversightStore + Store)) {
     assert_eq!(store.backlog(at(20)).await.unwrap(), Backlog::default());
     started(store, 1).await;
-    store.create_watch(&owner(), &incoming(2), None, 100).await.unwrap();
+    store.create_watch(&owner(), &incoming(2), None, ROOMY).await.unwrap();
     store.attend("worker", at(30), at(20)).await.unwrap();
 
     let due = Backlog { check: Some(at(1)), delivery: Some(at(10)), mail: None, workers: 1 };
@@ -30,7 +30,7 @@ async fn the_backlog_is_what_is_due(store: &(impl OversightStore + Store)) {
 async fn the_watches_of_all_owners_are_paged_by_status(store: &(impl OversightStore + Store)) {
     let owners = [owner(), Owner::agent("b"), owner()];
     for (number, owner) in (1..).zip(&owners) {
-        store.create_watch(owner, &incoming(number), None, 100).await.unwrap();
+        store.create_watch(owner, &incoming(number), None, ROOMY).await.unwrap();
     }
     let id = |number| incoming(number).watch.id;
     store.cancel_watch(&owners[1], id(2), at(2)).await.unwrap();

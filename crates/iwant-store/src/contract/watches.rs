@@ -17,7 +17,7 @@ use crate::wants::{StoredWant, WantStore};
 use crate::watches::{
     Announced, Check, CheckKind, CheckStore, Creation, DeliveryResult, DeliveryStore, DueWatch,
     Followed, Following, Hit, IncomingWatch, Lease, Number, Shards, SoldOut, Start, Verdict,
-    WatchStore,
+    WatchLimits, WatchStore,
 };
 
 /// All that a watch touches.
@@ -31,6 +31,7 @@ impl<S: WatchStore + CheckStore + DeliveryStore + CopyStore + WantStore + KeySto
 /// Runs every case, each on a fresh store.
 pub async fn run<S: Store>(fresh: impl AsyncFn() -> S) {
     tokens_and_the_limit_hold_in_a_race(&fresh().await).await;
+    the_users_of_an_agent_share_its_total(&fresh().await).await;
     only_the_owner_reaches_a_watch(&fresh().await).await;
     checks_keep_to_the_schedule(&fresh().await).await;
     following_goes_back_for_a_newcomer(&fresh().await).await;
@@ -40,6 +41,7 @@ pub async fn run<S: Store>(fresh: impl AsyncFn() -> S) {
     scrubbing_leaves_only_ids(&fresh().await).await;
 }
 
+pub(super) const ROOMY: WatchLimits = WatchLimits { own: 100, total: 100 };
 const HOST: &str = "hooks.example:443";
 const START: Start = Start { since: 5, overflowed: false };
 const SEEN: Announced =
@@ -100,7 +102,7 @@ fn check(due: &DueWatch, second: i64) -> Check {
 
 /// Creates a watch and records its first check at second 10.
 pub(super) async fn started(store: &impl Store, number: u8) -> DueWatch {
-    store.create_watch(&owner(), &incoming(number), None, 100).await.unwrap();
+    store.create_watch(&owner(), &incoming(number), None, ROOMY).await.unwrap();
     let first = due(store, CheckKind::First, 10).await.remove(0);
     assert_eq!(store.record_checks(&[check(&first, 10)], at(10)).await.unwrap(), 1);
     first
@@ -127,10 +129,10 @@ async fn follow(store: &impl Store, watches: &[Number], seq: u64, second: i64) {
 
 /// Claims what is due for twenty seconds, under the token `second`.
 async fn claim(store: &impl Store, second: i64) -> Vec<Number> {
-    let hosts = store.due_hosts(at(second)).await.unwrap();
-    let hosts: Vec<_> = hosts.into_iter().map(|host| (host, 10)).collect();
+    let queues = store.due_queues(at(second)).await.unwrap();
+    let queues: Vec<_> = queues.into_iter().map(|queue| (queue, 10)).collect();
     let lease = Lease { token: second, until: at(second + 20) };
-    let claimed = store.claim_deliveries(&hosts, lease, at(second)).await.unwrap();
+    let claimed = store.claim_deliveries(&queues, lease, at(second)).await.unwrap();
     claimed.iter().map(|delivery| delivery.event).collect()
 }
 
@@ -146,8 +148,9 @@ async fn feed(store: &impl Store) -> Vec<Option<DeliveryStatus>> {
 }
 
 async fn tokens_and_the_limit_hold_in_a_race(store: &impl Store) {
+    let limits = WatchLimits { own: 3, ..ROOMY };
     let create =
-        async |n, token| store.create_watch(&owner(), &incoming(n), token, 3).await.unwrap();
+        async |n, token| store.create_watch(&owner(), &incoming(n), token, limits).await.unwrap();
     let count =
         |results: &[Creation], of: Creation| results.iter().filter(|&result| *result == of).count();
     let results = join_all((0..6).map(|n| create(n, Some("token")))).await;
@@ -159,6 +162,23 @@ async fn tokens_and_the_limit_hold_in_a_race(store: &impl Store) {
     let listed =
         async |status| store.watches(&owner(), status, Number::MAX, 10, at(1)).await.unwrap().len();
     assert_eq!((listed(None).await, listed(Some(WatchStatus::Cancelled)).await), (3, 1));
+}
+
+async fn the_users_of_an_agent_share_its_total(store: &impl Store) {
+    let user = |agent: &str, n: u8| Owner { agent: agent.into(), user: Some(n.to_string()) };
+    let limits = WatchLimits { own: 1, total: 3 };
+    let create = async |agent, n| {
+        store.create_watch(&user(agent, n), &incoming(n), None, limits).await.unwrap()
+    };
+    assert_eq!(create("a", 0).await, Creation::Created);
+    let results = join_all((1..6).map(|n| create("a", n))).await;
+    assert_eq!(results.iter().filter(|&result| *result == Creation::OverTotal).count(), 3);
+    assert_eq!(create("b", 6).await, Creation::Created);
+    assert!(store.cancel_watch(&user("a", 0), incoming(0).watch.id, at(1)).await.unwrap());
+    assert_eq!(
+        (create("a", 7).await, create("a", 8).await),
+        (Creation::Created, Creation::OverTotal)
+    );
 }
 
 async fn only_the_owner_reaches_a_watch(store: &impl Store) {

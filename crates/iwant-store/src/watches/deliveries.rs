@@ -14,13 +14,22 @@ pub struct Lease {
     pub until: Timestamp,
 }
 
+/// The events of one agent for one host. They wait for no other queue's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Queue {
+    /// The [host](super::IncomingWatch::host) of their watches.
+    pub host: String,
+    /// The agent that owns those.
+    pub agent: String,
+}
+
 /// An event that a worker is to send.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Delivery {
     /// The event.
     pub event: Number,
-    /// The host under which it was claimed.
-    pub host: String,
+    /// Where it waited.
+    pub queue: Queue,
     /// The receiver.
     pub url: String,
     /// The watch's present secret, sealed.
@@ -67,14 +76,14 @@ pub struct DeliveryResult {
 /// The outbox of webhooks.
 #[async_trait]
 pub trait DeliveryStore: Send + Sync {
-    /// The hosts that have an event due, longest due first. The cost does not grow with the
-    /// backlog of any host.
-    async fn due_hosts(&self, now: Timestamp) -> Result<Vec<String>>;
+    /// The queues that have an event due, longest due first. The cost does not grow with the
+    /// backlog of any.
+    async fn due_queues(&self, now: Timestamp) -> Result<Vec<Queue>>;
 
-    /// Leases up to the given number of each host's due events, longest due first.
+    /// Leases up to the given number of each queue's due events, longest due first.
     async fn claim_deliveries(
         &self,
-        hosts: &[(String, usize)],
+        queues: &[(Queue, usize)],
         lease: Lease,
         now: Timestamp,
     ) -> Result<Vec<Delivery>>;

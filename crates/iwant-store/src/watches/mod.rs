@@ -15,12 +15,13 @@ pub use self::checks::{
     Announced, Candidate, Check, CheckKind, CheckStore, DueWatch, Followed, Following, Hit,
     IndexedWatch, Shards, SoldOut, Start,
 };
-pub use self::deliveries::{Delivery, DeliveryResult, DeliveryStore, Lease, Verdict};
+pub use self::deliveries::{Delivery, DeliveryResult, DeliveryStore, Lease, Queue, Verdict};
 use crate::reports::Thing;
 use crate::{Owner, Result};
 
 /// The store's own number for a watch or an event. Numbers rise in the order of commits, and are
-/// never used again.
+/// never used again. An event's is at least the microseconds from 1970 to its making, so that a
+/// cursor stays right when the store is set back to a backup.
 pub type Number = u64;
 
 /// All that watches need of a database.
@@ -43,6 +44,15 @@ pub struct IncomingWatch {
     pub head: crate::listings::Seq,
 }
 
+/// How many watches that have not ended there may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WatchLimits {
+    /// For the owner.
+    pub own: u32,
+    /// For its agent and all of that one's users together.
+    pub total: u32,
+}
+
 /// What came of a request for a watch.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Creation {
@@ -52,6 +62,8 @@ pub enum Creation {
     Replayed(Box<Watch>),
     /// The owner has as many watches as it may.
     OverLimit,
+    /// Its agent and that one's users have as many as they may together.
+    OverTotal,
 }
 
 /// Keeps watches for their owners. A watch of another owner is treated as one that does not exist.
@@ -61,14 +73,14 @@ pub enum Creation {
 /// deletes it, with its events.
 #[async_trait]
 pub trait WatchStore: Send + Sync {
-    /// Stores a watch, unless the owner has used `token` for one before or has `limit` watches
-    /// that have not ended. Both hold among calls that race.
+    /// Stores a watch, unless the owner has used `token` for one before or has reached a
+    /// limit. Both hold among calls that race.
     async fn create_watch(
         &self,
         owner: &Owner,
         watch: &IncomingWatch,
         token: Option<&str>,
-        limit: u32,
+        limits: WatchLimits,
     ) -> Result<Creation>;
 
     /// The watch that the owner created under `token`.

@@ -1,9 +1,10 @@
 //! Creating and managing watches.
 
+use iwant_app::Base;
 use serde_json::{Value, json};
 
-use super::{HOUR, Watched, drill, items, pass, text, with};
-use crate::harness::TestApp;
+use super::{HOUR, MINUTE, Watched, drill, items, pass, text, with};
+use crate::harness::{Database, TestApp};
 
 on_both_databases!(
     both_forms_make_the_same_watch,
@@ -155,4 +156,59 @@ async fn a_watch_ends_with_its_want(site: TestApp) {
         .map(|it| json!([it["active"], it["x_iwant_status"]]))
         .collect();
     assert_eq!(statuses, [json!([false, "fulfilled"]), json!([false, "expired"])]);
+}
+
+#[tokio::test]
+async fn a_key_has_a_total_whatever_users_it_names() {
+    let settings = "max_watches_per_agent = 1\nmax_watches_per_key = 2";
+    let site = TestApp::with(Database::sqlite(), settings, |it| it).await;
+    let create = async |user| {
+        let piano = r#"{"title": "upright piano"}"#;
+        site.send("POST", "/v1/watches", &[("X-IWant-User", user)], piano).await
+    };
+    create("ann").await.ok();
+    create("bob").await.ok();
+    assert!(create("cy").await.error(422, "invalid_params").contains("max_watches_per_key"));
+    let name = site.app.keys().list().await.unwrap().remove(0).name;
+    site.app.keys().set_total_watches(&name, Some(3)).await.unwrap();
+    create("cy").await.ok();
+}
+
+#[tokio::test]
+async fn nothing_is_stored_for_ever_or_at_any_size() {
+    let site = TestApp::on(Database::sqlite()).await;
+    let piano = json!({"title": "upright piano", "price_cents": 1});
+    let specs: serde_json::Map<_, _> =
+        (0..500).map(|n| (format!("spec_{n}"), "a".repeat(400).into())).collect();
+    for (path, want) in [("/v1/wants", "/want"), ("/v1/watches", "/watch/want")] {
+        let created =
+            site.post(path, with(piano.clone(), json!({"expires_at": "9999-01-01"}))).await;
+        assert!(created.text.contains("the latest that this server allows"));
+        assert_eq!(created.ok().pointer(want).unwrap()["expires_at"], "2031-01-01T00:00:00Z");
+        let bulky = with(piano.clone(), json!({"constraints": {"rules": {"specs": specs}}}));
+        assert!(site.post(path, bulky).await.error(422, "invalid_params").contains("32 KiB"));
+    }
+}
+
+#[tokio::test]
+async fn a_cursor_from_after_a_backup_gets_the_events_after_its_restore() {
+    let site = TestApp::on(Database::sqlite()).await;
+    let mut watch = Watched::drills(&site, json!({})).await;
+    let backup = site.database.folder.path().join("backup");
+    let open =
+        async |database: &Database| Base::open_database(&database.settings("")).await.unwrap();
+    open(&site.database).await.backup_to(&backup).await.unwrap();
+    for _ in 0..3 {
+        site.post(&watch.path("/test"), json!({})).await.ok();
+    }
+    assert_eq!(watch.events(&site).await.len(), 3);
+
+    let database = Database::sqlite();
+    open(&database).await.restore(std::fs::File::open(backup).unwrap()).await.unwrap();
+    let key_file = |database: &Database| database.settings("").key_file().unwrap();
+    std::fs::copy(key_file(&site.database), key_file(&database)).unwrap();
+    let restored = TestApp { key: site.key, ..TestApp::on(database).await };
+    restored.clock.advance(MINUTE);
+    restored.post(&watch.path("/test"), json!({})).await.ok();
+    assert_eq!(watch.events(&restored).await.len(), 1);
 }

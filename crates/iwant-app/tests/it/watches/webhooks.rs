@@ -119,3 +119,27 @@ async fn a_hanging_host_is_capped_and_delays_no_other() {
     run.unwrap();
     assert_eq!((in_flight, sent_to("slow.example")), (3, 10));
 }
+
+#[tokio::test]
+async fn one_agents_backlog_leaves_a_share_of_its_host_to_another() {
+    let (mut site, receivers) = with_receivers("watches.sends_per_host = 4").await;
+    site.import("shop", [drill(1, 9000)]).await;
+    for (agent, watches) in [("first", 20), ("second", 1)] {
+        site.key = site.app.keys().create(agent, iwant_app::Role::Agent).await.unwrap();
+        let url = format!("https://slow.example/{agent}");
+        for _ in 0..watches {
+            Watched::create(&site, json!({"title": "cordless drill", "webhook_url": url})).await;
+        }
+    }
+    let release = async {
+        while receivers.requests.lock().unwrap().len() < 3 {
+            tokio::task::yield_now().await;
+        }
+        let sent = receivers.take();
+        receivers.slow.add_permits(21);
+        sent
+    };
+    let (run, before_any_answer) = tokio::join!(site.app.run_once(), release);
+    run.unwrap();
+    assert!(before_any_answer.iter().any(|request| request.url.path() == "/second"));
+}

@@ -1,10 +1,12 @@
 //! What MCP asks of an OAuth resource server: its metadata (RFC 9728), and a challenge that leads
 //! a client there (RFC 6750).
 
+mod issuer;
+
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::{HeaderValue, header};
+use axum::http::{HeaderValue, Method, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use axum::routing::get;
@@ -12,7 +14,10 @@ use axum::{Json, Router};
 use iwant_core::{Error, ErrorKind};
 use iwant_service::oauth::insufficient_scope;
 use serde_json::json;
+use tower_http::cors::{AllowHeaders, Any, CorsLayer};
 use url::Url;
+
+pub use self::issuer::Issuer;
 
 const METADATA: &str = "/.well-known/oauth-protected-resource";
 /// A client checks that the metadata names the very URL that it called, so each has its own.
@@ -37,6 +42,9 @@ impl ProtectedResource {
 
     /// Adds the metadata to a router, and the challenge to its refusals.
     pub(crate) fn protect(self, router: Router) -> Router {
+        // A client in a browser asks with MCP's own headers, and so sends a preflight first.
+        let cors = CorsLayer::new().allow_origin(Any).allow_methods([Method::GET]);
+        let cors = cors.allow_headers(AllowHeaders::mirror_request());
         let describe = |router: Router, path| {
             let mut metadata = json!({
                 "resource": self.link(path),
@@ -47,8 +55,9 @@ impl ProtectedResource {
             if let Some(scope) = &self.scope {
                 metadata["scopes_supported"] = json!([scope]);
             }
-            let reply = ([(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")], Json(metadata));
-            router.route(&format!("{METADATA}{path}"), get(async || reply))
+            // The layer answers the preflight, but only on a route that takes its method.
+            let route = get(async || Json(metadata)).options(async || ()).layer(cors.clone());
+            router.route(&format!("{METADATA}{path}"), route)
         };
         PATHS
             .into_iter()

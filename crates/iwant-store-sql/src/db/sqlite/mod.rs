@@ -1,21 +1,21 @@
+mod reserve;
+mod statements;
+
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use futures_util::TryStreamExt as _;
 use iwant_store::Result;
 use sqlx::sqlite::{
-    SqliteArguments, SqliteConnectOptions, SqliteError, SqliteJournalMode, SqlitePoolOptions,
-    SqliteRow, SqliteSynchronous,
+    SqliteAutoVacuum, SqliteConnectOptions, SqliteError, SqliteJournalMode, SqlitePoolOptions,
+    SqliteSynchronous,
 };
-use sqlx::{
-    Arguments, AssertSqlSafe, ConnectOptions, Row, SqliteConnection, SqlitePool, SqliteTransaction,
-    TypeInfo, ValueRef,
-};
+use sqlx::{ConnectOptions, SqliteConnection, SqlitePool, SqliteTransaction};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use super::query::{RowSink, Statement};
-use super::value::Value;
+use self::reserve::Reserve;
+pub(super) use self::statements::{run, stream};
 use super::{classify, failed};
 
 const READERS: u32 = 4;
@@ -26,10 +26,9 @@ const PATIENCE: Duration = Duration::from_secs(20);
 const POLL: Duration = Duration::from_millis(1);
 const STREAK: Duration = Duration::from_millis(200);
 const REST: Duration = Duration::from_millis(6);
-/// Rows of a batch in one statement. Parts are powers of two, so that few texts are prepared.
-const PART_ROWS: usize = 256;
 
 const BUSY: i32 = 5;
+const CANNOT_OPEN: i32 = 14;
 
 /// One writer, which callers queue for, and readers that never wait for it.
 #[derive(Debug)]
@@ -37,6 +36,10 @@ pub(crate) struct Sqlite {
     pub(super) readers: SqlitePool,
     writer: SqlitePool,
     turn: Arc<Mutex<Streak>>,
+    /// Only a file that we opened ourselves has one.
+    reserve: Option<Reserve>,
+    /// The log cannot grow, so each transaction must start it anew.
+    is_cramped: AtomicBool,
     /// A database in memory lasts only while some connection is open.
     _anchor: Option<Mutex<SqliteConnection>>,
 }
@@ -62,21 +65,30 @@ impl Sqlite {
 
     async fn on_disk(options: SqliteConnectOptions) -> Result<Self> {
         let options = options.statement_cache_capacity(256).row_buffer_size(1024);
-        let writing = options
+        let is_new = !options.get_filename().metadata().is_ok_and(|file| file.len() > 0);
+        let reserve = Reserve::beside(options.get_filename());
+        reserve.allow_opening();
+        let mut writing = options
             .clone()
             .create_if_missing(true)
             .busy_timeout(POLL)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
             .pragma("secure_delete", "ON")
-            // 32 MiB each: an import rewrites the same index pages in batch after batch.
+            // 32 MiB each at most: an import rewrites the same index pages in batch after batch.
             .pragma("cache_size", "-32768")
-            .pragma("wal_autocheckpoint", "8192")
+            .pragma("wal_autocheckpoint", reserve.log_pages().to_string())
             .pragma("journal_size_limit", "67108864");
-        let writer =
-            while_busy(|| pool(1).connect_with(writing.clone())).await.map_err(classify)?;
+        // It can be chosen only for a new file, and saying it again would be a write.
+        if is_new {
+            writing = writing.auto_vacuum(SqliteAutoVacuum::Incremental);
+        }
+        let writer = match while_busy(|| pool(1).connect_with(writing.clone())).await {
+            Err(error) if primary_code(&error) == Some(CANNOT_OPEN) => return Err(failed(error)),
+            writer => writer.map_err(classify)?,
+        };
         let readers = pool(READERS).connect_lazy_with(options.pragma("query_only", "ON"));
-        Ok(Self::new(readers, writer, None))
+        Ok(Self { reserve: Some(reserve), ..Self::new(readers, writer, None) })
     }
 
     pub(crate) async fn in_memory() -> Result<Self> {
@@ -97,7 +109,14 @@ impl Sqlite {
     fn new(readers: SqlitePool, writer: SqlitePool, anchor: Option<SqliteConnection>) -> Self {
         let now = Instant::now();
         let turn = Arc::new(Mutex::new(Streak { began: now, ended: now }));
-        Self { readers, writer, turn, _anchor: anchor.map(Mutex::new) }
+        Self {
+            readers,
+            writer,
+            turn,
+            reserve: None,
+            is_cramped: false.into(),
+            _anchor: anchor.map(Mutex::new),
+        }
     }
 
     /// Takes the write lock at once, because a transaction that has read cannot wait for it later.
@@ -110,8 +129,78 @@ impl Sqlite {
             tokio::time::sleep(REST).await;
             streak.began = Instant::now();
         }
+        self.reserve.iter().for_each(Reserve::fill);
+        if self.is_cramped.load(Relaxed) {
+            self.empty_log().await;
+        }
         let tx = while_busy(|| self.writer.begin_with("BEGIN IMMEDIATE")).await?;
         Ok(Write { tx, turn: Turn(streak) })
+    }
+
+    /// Like [`begin`](Self::begin), but `None` if anyone else has the file open. Every connection
+    /// holds a shared lock on it, and none can open it until this transaction ends.
+    pub(super) async fn begin_alone(&self) -> sqlx::Result<Option<Write>> {
+        if self.reserve.is_none() {
+            return self.begin().await.map(Some);
+        }
+        let turn = Turn(Arc::clone(&self.turn).lock_owned().await);
+        for _ in 0..self.readers.size() {
+            self.readers.acquire().await?.close().await?;
+        }
+        sqlx::raw_sql("PRAGMA locking_mode = EXCLUSIVE").execute(&self.writer).await?;
+        match self.writer.begin_with("BEGIN IMMEDIATE").await {
+            Ok(mut tx) => {
+                sqlx::raw_sql("PRAGMA locking_mode = NORMAL").execute(&mut *tx).await?;
+                Ok(Some(Write { tx, turn }))
+            }
+            Err(error) => {
+                // The attempt leaves a lock behind that would keep newcomers out.
+                self.writer.acquire().await?.close().await?;
+                if primary_code(&error) == Some(BUSY) { Ok(None) } else { Err(error) }
+            }
+        }
+    }
+
+    /// On a disk that is nearly full, spends the reserve on a log for the deletions to come.
+    pub(crate) async fn make_room(&self) -> sqlx::Result<()> {
+        if let Some(reserve) = self.reserve.as_ref().filter(|reserve| reserve.release_if_needed()) {
+            self.truncate_log().await;
+            // Nobody else may append to the log meanwhile.
+            let _write = self.begin().await?;
+            reserve.give_to_log();
+            self.is_cramped.store(true, Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Gives unused pages back to the disk, a few at a time, and takes the reserve again.
+    pub(crate) async fn shrink(&self) -> sqlx::Result<()> {
+        let mut unused = i64::MAX;
+        loop {
+            let mut write = self.begin().await?;
+            sqlx::raw_sql("PRAGMA incremental_vacuum(256)").execute(write.connection()).await?;
+            let left = sqlx::query_scalar("PRAGMA freelist_count").fetch_one(write.connection());
+            let before = std::mem::replace(&mut unused, left.await?);
+            write.commit().await?;
+            // A file that was made without auto_vacuum keeps its pages, and uses them again.
+            if unused == 0 || unused >= before {
+                break;
+            }
+        }
+        self.is_cramped.store(false, Relaxed);
+        self.truncate_log().await;
+        self.reserve.iter().for_each(Reserve::fill);
+        Ok(())
+    }
+
+    /// Waits out the readers of the log, and whoever has taken the last room for a moment.
+    async fn empty_log(&self) {
+        let began = Instant::now();
+        let attempt =
+            || sqlx::query_scalar("PRAGMA wal_checkpoint(RESTART)").fetch_one(&self.writer);
+        while attempt().await.unwrap_or(true) && began.elapsed() < PATIENCE {
+            tokio::time::sleep(REST).await;
+        }
     }
 
     pub(super) async fn truncate_log(&self) {
@@ -182,80 +271,5 @@ fn primary_code(error: &sqlx::Error) -> Option<i32> {
 
 /// Whether the error is `BUSY`, `LOCKED`, `NOMEM`, `IOERR`, `FULL`, `CANTOPEN` or `PROTOCOL`.
 pub(super) fn may_pass(error: &sqlx::Error) -> bool {
-    matches!(primary_code(error), Some(BUSY | 6 | 7 | 10 | 13 | 14 | 15))
-}
-
-pub(super) async fn run(
-    connection: &mut SqliteConnection,
-    statement: Statement,
-    mut sink: Option<&mut RowSink<'_>>,
-) -> Result<u64> {
-    let text = statement.text("sqlite")?;
-    let Some(batch) = statement.batch else {
-        return run_part(connection, text, arguments(statement.parameters)?, sink).await;
-    };
-    let (mut values, mut touched) = (batch.values.into_iter(), 0);
-    while let Some(power) = (values.len() / batch.width).min(PART_ROWS).checked_ilog2() {
-        let rows = 1 << power;
-        let part = values.by_ref().take(rows * batch.width);
-        let arguments = arguments(part.chain(statement.parameters.iter().cloned()))?;
-        let text = with_rows(&text, rows, batch.width);
-        touched += run_part(connection, text, arguments, sink.as_deref_mut()).await?;
-    }
-    Ok(touched)
-}
-
-/// Spells out a batch with bare `?`, since SQLite finds each named parameter by a linear search.
-/// sqlx gives those the first arguments, so the statement's own move up behind them.
-fn with_rows(text: &str, rows: usize, width: usize) -> String {
-    let mut pieces = text.split('$');
-    let mut text = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
-        let number: usize = piece[..piece.len() - rest.len()].parse().unwrap_or_default();
-        text += &format!("${}{rest}", number + rows * width);
-    }
-    let list = |item: &str, count| vec![item; count].join(",");
-    let table = list(&format!("({})", list("?", width)), rows);
-    text.replace("{rows}", &format!("VALUES {table}"))
-        .replace("{in_rows}", &format!("IN ({})", list("?", rows)))
-}
-
-fn arguments(values: impl IntoIterator<Item = Value>) -> Result<SqliteArguments> {
-    let mut arguments = SqliteArguments::default();
-    for value in values {
-        match value {
-            Value::Int(number) => arguments.add(number),
-            Value::Text(text) => arguments.add(text),
-            Value::Bytes(bytes) => arguments.add(bytes),
-        }
-        .map_err(failed)?;
-    }
-    Ok(arguments)
-}
-
-async fn run_part(
-    connection: &mut SqliteConnection,
-    text: String,
-    arguments: SqliteArguments,
-    sink: Option<&mut RowSink<'_>>,
-) -> Result<u64> {
-    let query = sqlx::query_with(AssertSqlSafe(text), arguments);
-    let Some(sink) = sink else {
-        return Ok(query.execute(connection).await.map_err(classify)?.rows_affected());
-    };
-    let mut rows = query.fetch(connection);
-    while let Some(row) = rows.try_next().await.map_err(classify)? {
-        sink(&|column| cell(&row, column).map_err(classify))?;
-        tokio::task::coop::consume_budget().await;
-    }
-    Ok(0)
-}
-
-pub(super) fn cell(row: &SqliteRow, column: usize) -> sqlx::Result<Value> {
-    Ok(match row.try_get_raw(column)?.type_info().name() {
-        "TEXT" => Value::Text(row.try_get_unchecked(column)?),
-        "BLOB" => Value::Bytes(row.try_get_unchecked(column)?),
-        _ => Value::Int(row.try_get_unchecked(column)?),
-    })
+    matches!(primary_code(error), Some(BUSY | 6 | 7 | 10 | 13 | CANNOT_OPEN | 15))
 }
