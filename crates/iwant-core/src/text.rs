@@ -33,8 +33,14 @@ fn clean(text: &str, limit: usize, separator: impl Fn(char) -> char) -> String {
         return text.to_owned();
     }
     let mut cleaned = String::with_capacity(text.len().min(limit));
-    let (mut length, mut pending) = (0, None);
-    for character in text.chars().filter(|&character| !is_invisible(character)) {
+    let (mut length, mut pending, mut last) = (0, None, ' ');
+    for (place, character) in text.char_indices() {
+        let next =
+            || text[place + character.len_utf8()..].chars().next().filter(|_| length + 2 <= limit);
+        if is_invisible(character) && !shapes(last, character, next()) {
+            continue;
+        }
+        last = character;
         if character.is_whitespace() {
             if length > 0 && pending != Some('\n') {
                 pending = Some(separator(character));
@@ -49,6 +55,20 @@ fn clean(text: &str, limit: usize, separator: impl Fn(char) -> char) -> String {
         cleaned.push(character);
     }
     cleaned
+}
+
+/// Whether an invisible character is needed where it stands: a joiner after a letter of a script
+/// that joins, or within an emoji. One at a time can hide nothing.
+fn shapes(last: char, character: char, next: Option<char>) -> bool {
+    let joins =
+        matches!(last, '\u{600}'..='\u{DFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{18AF}');
+    let is_emoji = |it| matches!(it, '\u{2194}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}');
+    match character {
+        '\u{200C}' => joins,
+        '\u{200D}' => joins || (is_emoji(last) || last == '\u{FE0F}') && next.is_some_and(is_emoji),
+        '\u{FE0F}' => is_emoji(last),
+        _ => false,
+    }
 }
 
 /// One line of about `limit` characters at most, cut between words and ending in `…` if cut.
@@ -87,6 +107,18 @@ mod tests {
     fn hidden_characters_are_stripped() {
         assert_eq!(clean_line(" Dr\u{200B}ill\u{202E}\0 \u{E0041}\n\tkit ", 99), "Drill kit");
         assert_eq!(clean_paragraphs("one \r\n\r\n two  three", 99), "one\ntwo three");
+    }
+
+    #[test]
+    fn joiners_stay_where_a_script_or_an_emoji_needs_them() {
+        for text in ["کتاب\u{200C}ها", "ශ්\u{200D}රී", "👩\u{200D}🔧", "🏳\u{FE0F}\u{200D}🌈"]
+        {
+            assert_eq!(clean_line(text, 99), text);
+        }
+        assert_eq!(
+            clean_line("a\u{200D}b 🔧\u{200D}x ب\u{200C}\u{200D}\u{200C}", 99),
+            "ab 🔧x ب\u{200C}"
+        );
     }
 
     #[test]

@@ -39,6 +39,8 @@ fn plain_form(character: char) -> Option<&'static str> {
         '‐'..='―' | '−' => "-",
         '™' | '®' | '©' => " ",
         '×' => "x",
+        // Joiners shape a word, and are no part of its spelling.
+        '\u{200C}' | '\u{200D}' | '\u{FE0F}' => "",
         'º' | '˚' => "°",
         'ß' => "ss",
         'æ' => "ae",
