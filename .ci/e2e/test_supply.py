@@ -87,6 +87,51 @@ def test_a_shopify_shop_is_read_page_by_page(site: Installation, shop: Shop) -> 
     assert "500" in failed.stderr
 
 
+def test_a_shopify_shop_past_its_last_page_keeps_what_was_read(
+    site: Installation, shop: Shop
+) -> None:
+    def page(number: int) -> Answer:
+        product = {"title": "Tee", "handle": "tee", "variants": [{"id": number, "price": "9.00"}]}
+        return Answer(json.dumps({"products": [product]}).encode())
+
+    shop.answers = {f"/products.json?limit=250&page={n}": [page(n)] for n in range(1, 101)}
+    shop.answers["/products.json?limit=250&page=101"] = [Answer(status=400)]
+    failed = site.run(
+        "iwant", "supply", "import", shop.url, "--source", "shop", "--currency", "EUR"
+    )
+    assert (failed.returncode, held(site)) == (1, 100)
+    assert "25,000 products" in failed.stderr
+
+
+def test_a_woocommerce_shop_is_read_with_its_variations(site: Installation, shop: Shop) -> None:
+    def page(**fields: object) -> list[Answer]:
+        prices = {"price": "1250", "currency_code": "EUR", "currency_minor_unit": 2}
+        return [Answer(json.dumps([{"name": "Tee", "prices": prices} | fields]).encode())]
+
+    path = "/wp-json/wc/store/v1/products?per_page=100&"
+    shop.answers = {
+        f"{path}page=1": page(id=1, type="variable"),
+        f"{path}page=2": [Answer(b"[]")],
+        f"{path}type=variation&page=1": page(id=2, type="variation", parent=1, variation="Size: S"),
+        f"{path}type=variation&page=2": [Answer(b"[]")],
+    }
+    site.cli("supply", "import", shop.url, "--source", "shop")
+    assert [(it["title"], it["price_cents"]) for it in exported(site)] == [("Tee - S", 1250)]
+
+
+def test_a_doubt_is_told_once_and_kept_until_a_flag_settles_it(
+    site: Installation, tmp_path: Path
+) -> None:
+    feed = tmp_path / "feed.csv"
+    feed.write_text("SKU,Name,Price,Stock,Show in shop\n1,Saw,0 EUR,Z,yes\n")
+    command = ["supply", "import", str(feed), "--source", "shop"]
+    failed = site.run("iwant", *command)
+    assert (failed.returncode, (failed.stdout + failed.stderr).count("looks as if")) == (1, 1)
+    assert "Show in shop" in site.cli("supply", "list", "shop")
+    site.cli(*command, "--ignore", "Show in shop", "--read-as", "Z=sold out", "--giveaways")
+    assert [(it["price_cents"], it["in_stock"]) for it in exported(site)] == [(0, False)]
+
+
 def test_a_download_that_breaks_off_removes_nothing(site: Installation, shop: Shop) -> None:
     whole = Answer(gzip.compress(table(1000)), headers={"Content-Encoding": "gzip"})
     cut = Answer(table(900), headers={"Content-Length": str(len(table(1000)))})

@@ -85,13 +85,14 @@ impl App {
     ///
     /// # Errors
     ///
-    /// If the source's name or a listing is unusable, or the store fails.
+    /// If the source's name or a listing is unusable, the source has a feed, or the store fails.
     pub async fn upsert_listings(
         &self,
         source: &str,
         listings: impl IntoIterator<Item = Listing>,
     ) -> Result<()> {
         iwant_supply::check_source_name(source).map_err(Error::new)?;
+        self.base.writers().check_push(source).await?;
         let now = self.base.context.now();
         let clean = |mut listing: Listing| {
             listing.advance_to(now);

@@ -114,7 +114,7 @@ impl Builder {
         }
 
         supply::install(&base, &mut parts);
-        live::install(&base, &mut parts)?;
+        live::install(&base, &mut parts).await?;
         let pages = interests::install(&base, &mut parts, self.mailer).await?;
         let matching =
             matching::install(&base, &mut parts, self.catalogue.as_ref().map(|own| own.name()))

@@ -9,7 +9,9 @@ use axum::http::header::CACHE_CONTROL;
 use axum::routing::get;
 use iwant_client::Client;
 use iwant_match::SupplySource;
-use iwant_supply::live::{Budget, Ebay, Link, Peer, USER_AGENT, UcpShop, ucp_profile};
+use iwant_supply::live::{
+    Budget, Ebay, Link, Peer, USER_AGENT, UcpShop, later_ucp_profiles, ucp_profile,
+};
 
 pub use self::settings::LiveSettings;
 use self::settings::{Kind, SourceSettings};
@@ -19,7 +21,13 @@ use crate::{Base, Error, Result};
 
 const UCP_PROFILE: [&str; 2] = ["ucp", "profile.json"];
 
-pub(crate) fn install(base: &Base, parts: &mut Parts) -> Result<()> {
+pub(crate) async fn install(base: &Base, parts: &mut Parts) -> Result<()> {
+    if let Some(name) = base.writers().clashes().await?.first() {
+        return Err(Error::setting(
+            &format!("live.{name}"),
+            "an imported source has this name; choose another",
+        ));
+    }
     let sources = &base.settings.live.0;
     for (name, settings) in sources {
         settings.check(name)?;
@@ -35,15 +43,19 @@ pub(crate) fn install(base: &Base, parts: &mut Parts) -> Result<()> {
         parts.jobs.push(iwant_service::live::forgetting(
             base.context.clock.clone(),
             base.store.clone(),
+            base.writers(),
             limits,
         ));
     }
 
     let mut shops = sources.values().filter(|source| source.kind == Kind::Ucp).peekable();
     if shops.peek().is_some() {
-        let profile = async || ([(CACHE_CONTROL, "public, max-age=3600")], Json(ucp_profile()));
-        parts.pages = std::mem::take(&mut parts.pages)
-            .route(&format!("/{}", UCP_PROFILE.join("/")), get(profile));
+        let [folder, first] = UCP_PROFILE;
+        for (name, profile) in later_ucp_profiles().chain([(first.to_owned(), ucp_profile())]) {
+            let serve = async move || ([(CACHE_CONTROL, "public, max-age=3600")], Json(profile));
+            parts.pages =
+                std::mem::take(&mut parts.pages).route(&format!("/{folder}/{name}"), get(serve));
+        }
     }
     if base.context.public_url.scheme() != "https" && shops.any(|shop| shop.profile_url.is_none()) {
         let notice = "UCP shops fetch our profile over public HTTPS. Set IWANT_PUBLIC_URL, or their profile_url.";
@@ -69,6 +81,7 @@ fn connect(base: &Base, name: &str, settings: &SourceSettings) -> Result<Arc<dyn
             if let Some(marketplace) = &settings.marketplace {
                 ebay = ebay.marketplace(marketplace.to_uppercase());
             }
+            let ebay = settings.postal_code.iter().fold(ebay, Ebay::postal_code);
             country.into_iter().fold(ebay, Ebay::delivery_country).into_source(link)
         }
         Kind::Ucp => {

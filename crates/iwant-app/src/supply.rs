@@ -4,8 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use iwant_service::supply::{Feeds, Importer, Push, Refresh, Refreshed, refresh_job, sales_job};
-use iwant_supply::{Feed, Fetcher, Import, Report};
+use iwant_service::supply::{
+    Feeds, Importer, Push, Refresh, Refreshed, Writers, refresh_job, sales_job,
+};
+use iwant_supply::{Feed, Fetcher, Import};
 use serde_json::json;
 
 use crate::error::Doing as _;
@@ -14,9 +16,8 @@ use crate::{Base, Result};
 
 pub(crate) fn install(base: &Base, parts: &mut Parts) {
     let (clock, store) = (&base.context.clock, &base.store);
-    parts
-        .operations
-        .extend(Arc::new(Push::new(clock.clone(), store.clone(), store.clone())).operations());
+    let push = Push::new(clock.clone(), store.clone(), store.clone(), base.writers());
+    parts.operations.extend(Arc::new(push).operations());
     parts.jobs.push(refresh_job(base.feeds(), Arc::new(UrlImporter::new(base.clone()))));
     parts.jobs.push(sales_job(clock.clone(), store.clone()));
 }
@@ -25,6 +26,11 @@ impl Base {
     /// The scheduled feeds.
     pub fn feeds(&self) -> Feeds {
         Feeds::new(self.context.clone(), self.store.clone())
+    }
+
+    /// Tells who may write a source.
+    pub fn writers(&self) -> Writers {
+        Writers::new(self.store.clone(), self.settings.live.names())
     }
 
     /// Downloads feeds under the settings for outgoing requests.
@@ -40,7 +46,7 @@ impl Base {
 /// Refreshes a source from its feed's URL.
 pub struct UrlImporter {
     base: Base,
-    /// Removes what the feed no longer has, even if the feed looks broken.
+    /// Takes the feed as it is, even if it looks cut off or broken.
     pub force: bool,
     /// Sees each feed before it is read, as to show progress.
     pub watch: Box<dyn Fn(Feed) -> Feed + Send + Sync>,
@@ -59,10 +65,15 @@ impl UrlImporter {
         refresh: &Refresh<'_>,
     ) -> iwant_supply::Result<Refreshed> {
         let known = serde_json::from_value(refresh.validators.clone()).unwrap_or_default();
-        let Some((feed, validators)) = fetcher.fetch(&refresh.url, &known).await? else {
-            return Ok(Refreshed::Unchanged);
+        let store = self.base.store.as_ref();
+        let (feed, validators) = match fetcher.fetch(&refresh.url, &known).await {
+            Ok(Some(fetched)) => fetched,
+            Ok(None) => return Ok(Refreshed::Unchanged),
+            Err(error) => {
+                return import.record_failure(store, &error, refresh.now).await.and(Err(error));
+            }
         };
-        let report = import.run(self.base.store.as_ref(), (self.watch)(feed), refresh.now).await?;
+        let report = import.run(store, (self.watch)(feed), refresh.now).await?;
         Ok(if report.is_success() {
             Refreshed::Imported { validators: json!(validators) }
         } else {
@@ -81,11 +92,7 @@ impl Importer for UrlImporter {
         match self.fetch_and_import(&fetcher, &import, &refresh).await {
             Ok(refreshed) => Ok(refreshed),
             Err(iwant_supply::Error::Store(error)) => Err(error.into()),
-            Err(error) => {
-                let record = Report::of_failure(&error).record(refresh.now);
-                self.base.store.record_import(refresh.source, &record).await?;
-                Ok(Refreshed::Failed { retry_after: error.retry_after() })
-            }
+            Err(error) => Ok(Refreshed::Failed { retry_after: error.retry_after() }),
         }
     }
 }

@@ -33,11 +33,7 @@ pub(crate) async fn read_bytes(body: Body, limit: usize) -> Result<Bytes> {
 
 /// Reads JSON whatever the `Content-Type`, which `curl -d` gets wrong. An empty body is `null`.
 pub(crate) async fn read_json(body: Body, limit: usize) -> Result<Value> {
-    let bytes = read_bytes(body, limit).await?;
-    if bytes.len() <= limits::REQUEST_BYTES {
-        return parse(&bytes);
-    }
-    tokio::task::spawn_blocking(move || parse(&bytes)).await.map_err(Error::internal)?
+    parse(&read_bytes(body, limit).await?)
 }
 
 fn parse(bytes: &[u8]) -> Result<Value> {

@@ -12,7 +12,7 @@ use iwant_service::Call;
 use iwant_service::operation::{Method, Operation};
 use serde_json::Value;
 
-use crate::body::read_json;
+use crate::body::{read_bytes, read_json};
 use crate::gate::Gate;
 use crate::reply::{Failure, success};
 
@@ -47,6 +47,11 @@ async fn handle(
     let call = gate.admit(&parts).await?;
     // Before the body is read, so that a stranger cannot make us hold a batch.
     operation.access.check(&call)?;
+    if operation.is_batch() {
+        let batch = read_bytes(body, operation.body_limit()).await?;
+        let _place = gate.take_place()?;
+        return Ok(success(operation.call_with_batch(call, batch.into()).await?));
+    }
     let mut arguments = match method {
         Method::Post | Method::Put => read_json(body, operation.body_limit()).await?,
         Method::Get | Method::Delete => query_arguments(&parts).into(),

@@ -58,6 +58,9 @@ pub trait SupplySource: Send + Sync {
 pub struct SourceQuery {
     /// The Want's words, without filler.
     pub words: String,
+    /// For a source that needs every word to be there: each thing that would do, in the fewest
+    /// words. If it is empty, `words` are one such thing.
+    pub choices: Vec<String>,
     /// The currency that listings must be in. There is one whenever a rule names an amount.
     pub currency: Option<Currency>,
     /// Goods, services or other.

@@ -44,7 +44,8 @@ impl FeedStore for SqlStore {
         let mut feeds: HashMap<_, _> = feeds.map(|feed| (feed.source.clone(), feed)).collect();
         let rows = query(
             "SELECT known.name, listings, confirmed_at, began_at, is_success, report
-             FROM (SELECT name FROM iwant_sources UNION SELECT source FROM iwant_scheduled_feeds) AS known
+             FROM (SELECT name FROM iwant_sources UNION SELECT source FROM iwant_scheduled_feeds
+                 UNION SELECT source FROM iwant_imports WHERE report IS NOT NULL) AS known
              LEFT JOIN iwant_sources ON iwant_sources.name = known.name
              LEFT JOIN iwant_imports ON source = known.name
              ORDER BY known.name",
@@ -60,6 +61,11 @@ impl FeedStore for SqlStore {
             SourceStatus { name, listings: listings.unwrap_or(0), confirmed_at, last_import, feed }
         };
         Ok(rows.all(&self.db).await?.into_iter().map(status).collect())
+    }
+
+    async fn has_feed(&self, source: &str) -> Result<bool> {
+        let feed = query("SELECT source FROM iwant_scheduled_feeds WHERE source = $1", (source,));
+        Ok(feed.optional::<(String,)>(&self.db).await?.is_some())
     }
 
     async fn record_import(&self, source: &str, record: &ImportRecord) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The catalogue. A listing's row is also its entry in the change feed.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use iwant_core::{Listing, Timestamp};
@@ -15,6 +16,8 @@ use crate::db::{Json, PURGE_ROWS, Target, Transaction, digest, failed, query};
 
 /// A listing on its way in.
 struct Incoming<'a> {
+    /// Its place among those that were given.
+    place: usize,
     listing: &'a Listing,
     body: String,
     hash: i64,
@@ -25,13 +28,19 @@ struct Incoming<'a> {
 async fn incoming(listings: &[Listing], now: Timestamp) -> Result<Vec<Incoming<'_>>> {
     let (mut seen, mut batch) = (HashSet::with_capacity(listings.len()), Vec::new());
     let mut buffer = Vec::new();
-    for listing in listings.iter().rev() {
+    for (place, listing) in listings.iter().enumerate().rev() {
         if seen.insert(&listing.source_id) {
             buffer.clear();
             serde_json::to_writer(&mut buffer, listing).map_err(failed)?;
             let body = str::from_utf8(&buffer).map_err(failed)?.to_owned();
             let sale_changes_at = listing.next_change(now);
-            batch.push(Incoming { listing, hash: digest(body.as_bytes()), body, sale_changes_at });
+            batch.push(Incoming {
+                place,
+                listing,
+                hash: digest(body.as_bytes()),
+                body,
+                sale_changes_at,
+            });
         }
         tokio::task::coop::consume_budget().await;
     }
@@ -249,6 +258,21 @@ impl ListingLookup for SqlStore {
         Ok(found)
     }
 
+    async fn may_return(&self, source: &str, source_id: &str) -> Result<bool> {
+        let dropped = query(
+            "SELECT changed_at, every_s, confirmed_at FROM iwant_listings l
+             JOIN iwant_scheduled_feeds f ON f.source = l.source
+             LEFT JOIN iwant_imports i ON i.source = l.source
+             WHERE l.source = $1 AND source_id = $2 AND hash IS NULL",
+            (source, source_id),
+        );
+        let dropped: Option<(Timestamp, u64, Option<Timestamp>)> =
+            dropped.optional(&self.db).await?;
+        Ok(dropped.is_some_and(|(dropped_at, every_s, confirmed_at)| {
+            confirmed_at < Some(dropped_at + Duration::from_secs(every_s.saturating_mul(2).max(30)))
+        }))
+    }
+
     async fn listing_by_url(&self, url: &str) -> Result<Option<SourcedListing>> {
         // SQLite's index is in runs of positions, and each run that has listings is probed.
         // The concatenation keeps a planner from walking the whole catalogue in that order.
@@ -297,6 +321,16 @@ impl ListingStore for SqlStore {
         );
         count.execute(&mut tx).await?;
         tx.commit().await.map(|()| difference.counts)
+    }
+
+    async fn compare_listings(
+        &self,
+        source: &str,
+        listings: &[Listing],
+    ) -> Result<(Upserted, Vec<usize>)> {
+        let batch = incoming(listings, Timestamp::MAX).await?;
+        let difference = compare(source, &batch, (&self.db).into()).await?;
+        Ok((difference.counts, difference.changed.iter().map(|new| new.place).collect()))
     }
 
     async fn delete_listings(

@@ -64,7 +64,7 @@ pub struct ImportRecord {
     pub report: Value,
 }
 
-/// A source that has listings, has had some, or has a feed.
+/// A source that has listings, has had some, has a feed, or has an import's report.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SourceStatus {
     /// Its name.
@@ -84,6 +84,11 @@ pub struct SourceStatus {
 pub trait FeedStore: ListingStore {
     /// Every source, by name. It does not scan the listings.
     async fn source_statuses(&self) -> Result<Vec<SourceStatus>>;
+
+    /// Whether a source has a feed.
+    async fn has_feed(&self, source: &str) -> Result<bool> {
+        Ok(self.source_statuses().await?.iter().any(|it| it.name == source && it.feed.is_some()))
+    }
 
     /// Keeps an import's record in place of the last. The feed's validators are dropped, because
     /// they no longer describe what the source holds.

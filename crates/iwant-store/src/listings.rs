@@ -1,5 +1,7 @@
 //! The operator's catalogue, and the feed of its changes from which indexes are derived.
 
+use std::ops::AddAssign;
+
 use async_trait::async_trait;
 use iwant_core::{Listing, Timestamp};
 
@@ -87,6 +89,14 @@ pub struct Upserted {
     pub unchanged: u64,
 }
 
+impl AddAssign for Upserted {
+    fn add_assign(&mut self, more: Self) {
+        self.added += more.added;
+        self.changed += more.changed;
+        self.unchanged += more.unchanged;
+    }
+}
+
 /// A source of the catalogue.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceSummary {
@@ -135,6 +145,12 @@ pub trait ListingLookup: Send + Sync {
         Ok(found)
     }
 
+    /// Whether a listing that is not there may yet come back: a scheduled feed has dropped it, and
+    /// has not been read again two intervals later, and half a minute at least.
+    async fn may_return(&self, _source: &str, _source_id: &str) -> Result<bool> {
+        Ok(false)
+    }
+
     /// A listing whose `url` is exactly this; of several, the first by source and id.
     async fn listing_by_url(&self, url: &str) -> Result<Option<SourcedListing>>;
 }
@@ -149,6 +165,28 @@ pub trait ListingStore: ChangeFeed + ListingLookup {
         listings: &[Listing],
         now: Timestamp,
     ) -> Result<Upserted>;
+
+    /// What [`Self::upsert_listings`] would do with listings of different ids, and the places of
+    /// those that it would write, in order.
+    async fn compare_listings(
+        &self,
+        source: &str,
+        listings: &[Listing],
+    ) -> Result<(Upserted, Vec<usize>)> {
+        let (mut counts, mut places) = (Upserted::default(), Vec::new());
+        for (place, listing) in listings.iter().enumerate() {
+            match self.listing(source, &listing.source_id).await? {
+                Some(held) if held == *listing => {
+                    counts.unchanged += 1;
+                    continue;
+                }
+                Some(_) => counts.changed += 1,
+                None => counts.added += 1,
+            }
+            places.push(place);
+        }
+        Ok((counts, places))
+    }
 
     /// Removes listings, leaving tombstones. Returns how many there were.
     async fn delete_listings(

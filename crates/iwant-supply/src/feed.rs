@@ -64,14 +64,16 @@ impl Feed {
     ///
     /// # Errors
     ///
-    /// When the feed fails before its first row. A later failure is in [`Report::errors`].
+    /// When the feed fails before its first row, and when it has a column or a value that may decide
+    /// a price or an offer and is not understood: then discard what was handed over. Any other later failure is in [`Report::errors`].
     pub fn read(
         self,
         options: &ReadOptions,
         now: Timestamp,
         mut each: impl FnMut(Listing) -> ControlFlow<()>,
     ) -> Result<Report> {
-        read::read(self, options, now, &mut each).map(|reading| reading.report)
+        read::read(self, options, now, &mut |listing, _| each(listing))
+            .map(|reading| reading.report)
     }
 }
 

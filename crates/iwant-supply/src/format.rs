@@ -5,76 +5,80 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
-/// A kind of feed. It decides what the fields mean; whether they come as XML, JSON, delimited
-/// text or a workbook is always told from the content.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "&str", try_from = "String")]
-#[non_exhaustive]
-pub enum Format {
-    /// Our own listings, as JSON Lines or a JSON array.
-    Listings,
-    /// Google Merchant Center: RSS, Atom, TSV or CSV.
-    Google,
-    /// Meta's catalogue.
-    Meta,
-    /// Shopify's `products.json` or CSV export.
-    Shopify,
-    /// WooCommerce's CSV export.
-    WooCommerce,
-    /// schema.org products in JSON-LD, alone or within a page.
-    JsonLd,
-    /// Heureka's XML.
-    Heureka,
-    /// The Agentic Commerce Protocol's products, with nested variants.
-    Acp,
-    /// OpenAI's flat product feed.
-    OpenAi,
-    /// Awin's affiliate feed.
-    Awin,
-    /// CJ's older affiliate feed.
-    Cj,
-    /// Impact's affiliate feed.
-    Impact,
-    /// Any table or list of records with ordinary column names.
-    Plain,
+macro_rules! formats {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)+) => {
+        /// A kind of feed. It decides what the fields mean; whether they come as XML, JSON,
+        /// delimited text or a workbook is always told from the content.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(into = "&str", try_from = "String")]
+        #[non_exhaustive]
+        pub enum Format {
+            $($(#[$doc])* $variant,)+
+        }
+
+        impl Format {
+            /// Every format.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// Its name in options and reports.
+            pub const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                }
+            }
+        }
+    };
 }
 
-impl Format {
-    /// Every format.
-    pub const ALL: &[Self] = &[
-        Self::Listings,
-        Self::Google,
-        Self::Meta,
-        Self::Shopify,
-        Self::WooCommerce,
-        Self::JsonLd,
-        Self::Heureka,
-        Self::Acp,
-        Self::OpenAi,
-        Self::Awin,
-        Self::Cj,
-        Self::Impact,
-        Self::Plain,
-    ];
-
-    /// Its name in options and reports.
-    pub const fn as_str(self) -> &'static str {
-        match self {
-            Self::Listings => "listings",
-            Self::Google => "google",
-            Self::Meta => "meta",
-            Self::Shopify => "shopify",
-            Self::WooCommerce => "woocommerce",
-            Self::JsonLd => "jsonld",
-            Self::Heureka => "heureka",
-            Self::Acp => "acp",
-            Self::OpenAi => "openai",
-            Self::Awin => "awin",
-            Self::Cj => "cj",
-            Self::Impact => "impact",
-            Self::Plain => "plain",
-        }
-    }
+formats! {
+    /// Our own listings, as JSON Lines or a JSON array.
+    Listings = "listings",
+    /// Google Merchant Center: RSS, Atom, TSV or CSV.
+    Google = "google",
+    /// Meta's catalogue.
+    Meta = "meta",
+    /// Shopify's `products.json`, a product's `.js`, or the CSV export.
+    Shopify = "shopify",
+    /// WooCommerce's CSV export, or its Store API.
+    WooCommerce = "woocommerce",
+    /// Wix's CSV export.
+    Wix = "wix",
+    /// Squarespace's CSV export.
+    Squarespace = "squarespace",
+    /// BigCommerce's CSV export.
+    BigCommerce = "bigcommerce",
+    /// Magento 2's CSV export.
+    Magento = "magento",
+    /// PrestaShop's CSV of products.
+    PrestaShop = "prestashop",
+    /// Etsy's download of listings.
+    Etsy = "etsy",
+    /// eBay's report of active listings.
+    Ebay = "ebay",
+    /// schema.org products in JSON-LD, alone or within a page.
+    JsonLd = "jsonld",
+    /// Heureka's XML.
+    Heureka = "heureka",
+    /// Ceneo's XML.
+    Ceneo = "ceneo",
+    /// Skroutz's XML.
+    Skroutz = "skroutz",
+    /// idealo's CSV.
+    Idealo = "idealo",
+    /// Yandex's YML, which Prom.ua takes too.
+    Yml = "yml",
+    /// The Agentic Commerce Protocol's products, with nested variants.
+    Acp = "acp",
+    /// OpenAI's flat product feed.
+    OpenAi = "openai",
+    /// Awin's affiliate feed.
+    Awin = "awin",
+    /// CJ's older affiliate feed.
+    Cj = "cj",
+    /// Impact's affiliate feed.
+    Impact = "impact",
+    /// Any table or list of records with ordinary column names.
+    Plain = "plain",
 }
 
 impl FromStr for Format {
@@ -85,6 +89,7 @@ impl FromStr for Format {
         let text = text.trim().to_ascii_lowercase();
         let name = match text.split('-').next().unwrap_or_default() {
             "json" if text == "json-ld" => "jsonld",
+            "prom" | "yandex" => "yml",
             "jsonl" | "ndjson" => "listings",
             "csv" | "tsv" | "xlsx" | "xml" | "json" => "plain",
             name => name,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use url::Url;
 
+use crate::platform::{Medium, Platform};
 use crate::read::encoding_named;
 use crate::record::Vocabulary;
 use crate::{Error, Format, Result};
@@ -22,8 +23,17 @@ pub struct ReadOptions {
     /// A WHATWG label such as `windows-1250`. It overrides a declared encoding, but not a
     /// byte-order mark.
     pub encoding: Option<String>,
-    /// The column to read for a field, where its name is not an ordinary one.
+    /// What to read for a field: a column by its name or as `#2`, a constant as `=used`, or several
+    /// of these with `+` between them.
     pub map: BTreeMap<String, String>,
+    /// Columns that decide nothing, whatever they look like.
+    pub ignore: Vec<String>,
+    /// A shop's own words for a status or a stock, each with an ordinary one such as `sold out`.
+    pub read_as: BTreeMap<String, String>,
+    /// Whether a price of 0 means that a thing is free, and not that its price is missing.
+    pub giveaways: bool,
+    /// Settles dates such as `01/02/2030`.
+    pub dates: Option<DateOrder>,
     /// Completes relative links.
     pub base_url: Option<Url>,
     /// The currency of prices that name none.
@@ -36,9 +46,6 @@ pub struct ReadOptions {
     pub seller: Option<String>,
     /// Turns each link into an affiliate's.
     pub link_template: Option<LinkTemplate>,
-    /// A table with fewer listings than this that lacks a final line break counts as cut off.
-    #[serde(skip)]
-    pub(crate) expected_listings: u64,
 }
 
 impl ReadOptions {
@@ -49,7 +56,7 @@ impl ReadOptions {
     /// [`Error::Invalid`] for an unknown encoding, or an unknown field in the map.
     pub fn check(&self) -> Result<()> {
         self.encoding.as_deref().map(encoding_named).transpose()?;
-        Vocabulary::new(Format::Plain, self).map(drop)
+        Vocabulary::new(Platform::of(Medium::Table, &[], None), &[], self).map(drop)
     }
 }
 
@@ -71,6 +78,28 @@ impl FromStr for DecimalMark {
             "point" | "dot" | "." => Ok(Self::Point),
             "comma" | "," => Ok(Self::Comma),
             _ => Err(Error::Invalid(format!("{text:?} is neither point nor comma"))),
+        }
+    }
+}
+
+/// The order of day and month in a date such as `01/02/2030`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DateOrder {
+    /// It is the first of February.
+    DayFirst,
+    /// It is the second of January.
+    MonthFirst,
+}
+
+impl FromStr for DateOrder {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.to_ascii_lowercase().as_str() {
+            "day-first" | "dmy" => Ok(Self::DayFirst),
+            "month-first" | "mdy" => Ok(Self::MonthFirst),
+            _ => Err(Error::Invalid(format!("{text:?} is neither day-first nor month-first"))),
         }
     }
 }

@@ -1,7 +1,5 @@
 use std::fmt;
 
-use iwant_core::Timestamp;
-use iwant_store::feeds::ImportRecord;
 use serde::{Deserialize, Serialize};
 
 use crate::Format;
@@ -9,7 +7,8 @@ use crate::Format;
 /// Enough rows to see the pattern, and few enough to read.
 const FIRST_ROWS: usize = 5;
 
-/// What an import did, or in a dry run would do. It prints as text for a person.
+/// What an import did, or in a dry run would do. It prints as text for a person, and with `{:#}`
+/// without its errors.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -36,12 +35,8 @@ pub struct Report {
     pub replaced_characters: u64,
     /// What else the operator should know.
     pub notes: Vec<String>,
-    /// Why the import counts as failed, although the listings above were kept.
+    /// Why the import counts as failed. What is counted above was kept all the same.
     pub errors: Vec<String>,
-    /// Whether a delimited feed ends with a line break, which the next import then expects.
-    #[doc(hidden)]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub ends_with_line_break: Option<bool>,
 }
 
 /// The rows that were skipped for one reason.
@@ -131,15 +126,8 @@ impl Report {
     }
 
     /// The report of an import that failed before its first row.
-    #[doc(hidden)]
     pub fn of_failure(error: impl fmt::Display) -> Self {
         Self { errors: vec![error.to_string()], ..Self::default() }
-    }
-
-    /// The form in which a store keeps it.
-    #[doc(hidden)]
-    pub fn record(&self, at: Timestamp) -> ImportRecord {
-        ImportRecord { at, is_success: self.is_success(), report: serde_json::json!(self) }
     }
 
     pub(crate) fn skip(&mut self, reason: SkipReason, row: impl FnOnce() -> SkippedRow) {
@@ -178,8 +166,8 @@ impl Report {
         }
         if self.replaced_characters > 0 {
             self.notes.push(format!(
-                "{} characters were not valid in the feed's encoding and became \u{FFFD}; if it is \
-                 not UTF-8, name it with --encoding, such as --encoding windows-1252",
+                "{} characters were not valid in the feed's encoding and became \u{FFFD}; if the feed \
+                 names a wrong one, add --encoding, such as --encoding windows-1252",
                 self.replaced_characters
             ));
         }
@@ -188,7 +176,9 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let (0, 0, [error]) = (self.listings, self.skipped, self.errors.as_slice()) {
+        if let (0, 0, [error], false) =
+            (self.listings, self.skipped, self.errors.as_slice(), out.alternate())
+        {
             return write!(out, "Error: {error}");
         }
         write!(out, "Read {} listing{}", self.listings, if self.listings == 1 { "" } else { "s" })?;
@@ -200,7 +190,19 @@ impl fmt::Display for Report {
             write!(out, " This was a dry run: nothing was written.")?;
         }
         for group in &self.skipped_by_reason {
-            write!(out, "\nSkipped {}, {}:", group.count, group.reason.label())?;
+            let is_told =
+                |row: &SkippedRow| self.errors.iter().any(|error| error.contains(&row.message));
+            let is_told = group.first.iter().all(is_told);
+            write!(
+                out,
+                "\nSkipped {}, {}{}",
+                group.count,
+                group.reason.label(),
+                if is_told { "." } else { ":" }
+            )?;
+            if is_told {
+                continue;
+            }
             for SkippedRow { at, id, message } in &group.first {
                 let id = id.as_ref().map(|id| format!(" (id {id})")).unwrap_or_default();
                 write!(out, "\n  {at}{id}: {message}")?;
@@ -210,6 +212,7 @@ impl fmt::Display for Report {
             }
         }
         self.notes.iter().try_for_each(|note| write!(out, "\nNote: {note}"))?;
-        self.errors.iter().try_for_each(|error| write!(out, "\nError: {error}"))
+        let errors = if out.alternate() { &[][..] } else { &self.errors };
+        errors.iter().try_for_each(|error| write!(out, "\nError: {error}"))
     }
 }

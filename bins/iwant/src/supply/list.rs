@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use humantime::format_duration;
 use iwant_core::Timestamp;
+use iwant_core::text::excerpt;
 use iwant_store::feeds::SourceStatus;
 use iwant_supply::Report;
 use serde_json::{Value, json};
@@ -39,10 +40,10 @@ pub(super) fn show(sources: &[SourceStatus], now: Timestamp, json: bool) -> Resu
                 }
             }),
             last_report(source).map(|report| {
-                report
-                    .errors
-                    .first()
-                    .map_or_else(|| report.summary(), |error| format!("failed: {error}"))
+                report.errors.first().map_or_else(
+                    || report.summary(),
+                    |error| format!("failed: {}", excerpt(error, 120)),
+                )
             }),
         ];
         rows.add_row(cells.map(|cell| cell.unwrap_or_else(|| "-".to_owned())));
@@ -72,7 +73,7 @@ fn as_json(source: &SourceStatus) -> Value {
         "last_import": source.last_import.as_ref().map(|import| json!({
             "at": import.at,
             "succeeded": import.is_success,
-            "report": import.report,
+            "report": last_report(source),
         })),
     })
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use clap::{Args, Subcommand};
 use humantime::format_duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -46,7 +46,7 @@ pub(crate) enum Command {
     Refresh {
         /// The source [default: every one that has a feed]
         name: Option<String>,
-        /// Remove what the feed no longer has, even if it looks broken
+        /// Take the feed as it is, even if it looks cut, is empty, or is under half the source's size
         #[arg(long, requires = "name")]
         force: bool,
         /// Print each report as JSON
@@ -68,7 +68,7 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct ImportArguments {
-    /// A file, an http(s) URL, a Shopify shop's URL, or - for standard input; gzipped or zipped too
+    /// A file, an http(s) URL, a Shopify or WooCommerce shop's URL, or - for standard input; gzipped or zipped too
     file: PathBuf,
     /// The name that the feed's matches carry
     #[arg(long, value_name = "NAME")]
@@ -76,8 +76,8 @@ pub(crate) struct ImportArguments {
     /// Also remove the source's listings that the feed no longer has
     #[arg(long)]
     replace: bool,
-    /// Remove them even if the feed is cut off, empty, or less than half the source's size
-    #[arg(long, requires = "replace")]
+    /// Take the feed as it is, even if it looks cut, is empty, or is under half the source's size
+    #[arg(long)]
     force: bool,
     /// Report what would happen, and write nothing
     #[arg(long)]
@@ -93,7 +93,7 @@ pub(crate) struct ImportArguments {
 pub(crate) struct AddArguments {
     /// The name that the feed's matches carry. Adding it again changes its URL and options
     name: String,
-    /// The feed's URL, or a Shopify shop's. It is stored sealed
+    /// The feed's URL, or a Shopify or WooCommerce shop's. It is stored sealed
     url: String,
     /// The time between refreshes, such as 15m or 1d
     #[arg(long, value_name = "TIME", default_value = "1h", value_parser = humantime::parse_duration)]
@@ -137,21 +137,25 @@ impl Command {
 
 async fn import(base: &Base, arguments: ImportArguments) -> Result<()> {
     let ImportArguments { file, source, replace, force, dry_run, json, reading } = arguments;
+    base.writers().check_name(&source)?;
     let import =
         Import::new(source).options(reading.into()).replace(replace).force(force).dry_run(dry_run);
-    let importing = async {
-        let feed = with_progress(open(base, &file).await?);
-        anyhow::Ok(import.run(base.store.as_ref(), feed, base.context.now()).await?)
+    let (store, now) = (base.store.as_ref(), base.context.now());
+    let report = match open(base, &file).await {
+        Ok(feed) => {
+            import.run(store, with_progress(feed), now).await.unwrap_or_else(Report::of_failure)
+        }
+        Err(error) => {
+            import.record_failure(store, &error, now).await.map(|()| Report::of_failure(error))?
+        }
     };
-    let report = match importing.await {
-        Err(error) if json => Report::of_failure(error),
-        outcome => outcome?,
-    };
-    show(&report, json)?;
-    report
-        .errors
-        .first()
-        .map_or(Ok(()), |error| Err(anyhow!("the feed was not imported whole: {error}")))
+    if json {
+        print_json(&report)?;
+    } else if report.is_success() || report.listings + report.skipped > 0 {
+        print(format_args!("{report:#}"))?;
+    }
+    ensure!(report.is_success(), report.errors.join("\n"));
+    Ok(())
 }
 
 async fn open(base: &Base, place: &Path) -> Result<Feed> {
@@ -174,6 +178,7 @@ async fn add(base: &Base, arguments: AddArguments) -> Result<()> {
     let AddArguments { name, url, every, later, json, reading } = arguments;
     let (url, options) = (address(&url)?, ReadOptions::from(reading));
     check_source_name(&name)?;
+    base.writers().check_name(&name)?;
     options.check()?;
     // Not due yet, so that a worker does not take the first import from under us.
     let due_at = base.context.now()
@@ -228,7 +233,7 @@ async fn refresh(base: &Base, name: &str, force: bool, json: bool) -> Result<boo
     }
     let report =
         sources(base, Some(name)).await?.first().and_then(list::last_report).unwrap_or_default();
-    show(&report, json).map(|()| report.is_success())
+    if json { print_json(&report) } else { print(&report) }.map(|()| report.is_success())
 }
 
 async fn remove(base: &Base, name: &str, keep_listings: bool, purge: bool) -> Result<()> {
@@ -258,10 +263,6 @@ async fn sources(base: &Base, name: Option<&str>) -> Result<Vec<SourceStatus>> {
         ensure!(!sources.is_empty(), "there is no source {name:?}; `iwant supply list` names them");
     }
     Ok(sources)
-}
-
-fn show(report: &Report, json: bool) -> Result<()> {
-    if json { print_json(report) } else { print(report) }
 }
 
 /// Draws on a terminal alone, and leaves nothing behind.

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use iwant_core::Currency;
-use iwant_supply::{DecimalMark, Format, LinkTemplate, ReadOptions};
+use iwant_supply::{DateOrder, DecimalMark, Format, LinkTemplate, ReadOptions};
 use url::Url;
 
 #[derive(Args)]
@@ -14,17 +14,31 @@ pub(crate) struct Reading {
     /// The shop's address, which completes relative links
     #[arg(long, value_name = "URL", value_parser = web_address)]
     base_url: Option<Url>,
-    /// The column that holds a field, such as price=VK or attributes.voltage=Volt
+    /// What holds a field: a column (price=VK), one by its place ('title=#1'), several joined
+    /// (title=Make+Model), or a constant (condition==used)
     #[arg(long, value_name = "FIELD=COLUMN", value_parser = field_and_column)]
     map: Vec<(String, String)>,
+    /// A column that decides nothing, though it looks as if it decided a price or an offer
+    #[arg(long, value_name = "COLUMN")]
+    ignore: Vec<String>,
+    /// What the shop's own word for a status or a stock means, such as 'Z=sold out'
+    #[arg(long, value_name = "WORD=MEANING", value_parser = word_and_meaning)]
+    read_as: Vec<(String, String)>,
+    /// A price of 0 means that a thing is given away, not that its price is missing
+    #[arg(long)]
+    giveaways: bool,
+    /// The order in dates such as 01/02/2030: day-first or month-first
+    #[arg(long, value_name = "ORDER")]
+    dates: Option<DateOrder>,
     /// The mark that starts the decimals, for prices such as 1,800: point or comma
     #[arg(long, value_name = "MARK")]
     decimal: Option<DecimalMark>,
-    /// The text's encoding, such as windows-1252 [default: the declared one, else UTF-8]
+    /// The text's encoding, such as windows-1252 [default: the declared one, else recognised]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
-    /// Overrides the recognised format: google, meta, shopify, woocommerce, jsonld, heureka, acp,
-    /// openai, awin, cj, impact, plain or listings
+    /// Overrides the recognised format: google, meta, shopify, woocommerce, wix, squarespace,
+    /// bigcommerce, magento, prestashop, etsy, ebay, jsonld, heureka, ceneo, skroutz, idealo, yml,
+    /// acp, openai, awin, cj, impact, plain or listings
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
     /// Your buyers' country, such as DE, where the feed has shipping costs to several
@@ -44,6 +58,10 @@ impl From<Reading> for ReadOptions {
         options.currency = flags.currency;
         options.base_url = flags.base_url;
         options.map = flags.map.into_iter().collect();
+        options.ignore = flags.ignore;
+        options.read_as = flags.read_as.into_iter().collect();
+        options.giveaways = flags.giveaways;
+        options.dates = flags.dates;
         options.decimal = flags.decimal;
         options.encoding = flags.encoding;
         options.format = flags.format;
@@ -66,6 +84,12 @@ fn field_and_column(text: &str) -> Result<(String, String), &'static str> {
     let (field, column) =
         text.split_once('=').ok_or("write the field, = and the column, such as price=VK")?;
     Ok((field.trim().to_owned(), column.trim().to_owned()))
+}
+
+fn word_and_meaning(text: &str) -> Result<(String, String), &'static str> {
+    let (word, meaning) =
+        text.rsplit_once('=').ok_or("write the word, = and its meaning, such as 'Z=sold out'")?;
+    Ok((word.trim().to_owned(), meaning.trim().to_owned()))
 }
 
 fn country(text: &str) -> Result<String, &'static str> {

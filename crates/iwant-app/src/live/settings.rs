@@ -23,6 +23,10 @@ const SHORTEST_STORAGE: Duration = Duration::from_secs(300);
 pub struct LiveSettings(pub(super) BTreeMap<String, SourceSettings>);
 
 impl LiveSettings {
+    pub(crate) fn names(&self) -> impl Iterator<Item = String> {
+        self.0.keys().cloned()
+    }
+
     /// Who gets a search that may be shared, such as `ebay (api.ebay.com)`.
     pub fn recipients(&self) -> Vec<String> {
         let describe = |(name, source): (&String, &SourceSettings)| {
@@ -51,6 +55,8 @@ pub(super) struct SourceSettings {
     client_secret: Option<Secret>,
     pub(super) marketplace: Option<String>,
     pub(super) country: Option<String>,
+    #[serde(default, deserialize_with = "text_or_number")]
+    pub(super) postal_code: Option<String>,
     #[serde(default, deserialize_with = "web_url")]
     pub(super) profile_url: Option<Url>,
     #[serde(default, deserialize_with = "some_duration")]
@@ -68,6 +74,12 @@ fn default_cache_for() -> Duration {
 
 fn some_duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
     duration(input).map(Some)
+}
+
+/// A variable that holds only digits is read as a number.
+fn text_or_number<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    let value = serde_json::Value::deserialize(input)?;
+    Ok(Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
 }
 
 fn wrong(name: &str, setting: &str, problem: &str) -> Error {
@@ -117,6 +129,7 @@ impl SourceSettings {
             ("client_id", self.client_id.is_some() && !is_ebay),
             ("client_secret", self.client_secret.is_some() && !is_ebay),
             ("marketplace", self.marketplace.is_some() && !is_ebay),
+            ("postal_code", self.postal_code.is_some() && !is_ebay),
             ("country", self.country.is_some() && self.kind == Kind::Iwant),
             ("profile_url", self.profile_url.is_some() && self.kind != Kind::Ucp),
         ];

@@ -12,13 +12,14 @@ use iwant_store::feeds::SourceStatus;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
-use crate::harness::{Reply, TestApp};
+use crate::harness::{Database, Reply, TestApp};
 
 on_both_databases!(
     only_a_suppliers_key_writes_its_source,
     a_purge_scrubs_stored_matches,
     a_sale_moves_the_price_by_itself,
     a_listings_dates_hold_from_the_moment_it_is_added,
+    a_source_that_has_a_feed_takes_no_push,
     a_feed_is_refreshed_conditionally,
     a_failing_feed_backs_off_and_removes_nothing,
 );
@@ -121,10 +122,10 @@ async fn a_listings_dates_hold_from_the_moment_it_is_added(test: TestApp) {
 
 /// A shop's server: what it answers next, and the statuses that it has answered with.
 #[derive(Clone, Default)]
-struct Shop(Arc<Mutex<(Option<&'static str>, Vec<u16>)>>);
+pub(crate) struct Shop(Arc<Mutex<(Option<&'static str>, Vec<u16>)>>);
 
 impl Shop {
-    async fn feeding(test: &TestApp, feed: &'static str) -> Self {
+    pub(crate) async fn feeding(test: &TestApp, feed: &'static str) -> Self {
         let (shop, listener) = (Self::default(), TcpListener::bind("127.0.0.1:0").await.unwrap());
         shop.serve(Some(feed));
         let url = format!("http://{}/key-5ecret/feed.csv", listener.local_addr().unwrap());
@@ -155,7 +156,7 @@ impl Shop {
         response
     }
 
-    fn serve(&self, feed: Option<&'static str>) {
+    pub(crate) fn serve(&self, feed: Option<&'static str>) {
         self.0.lock().unwrap().0 = feed;
     }
 
@@ -168,6 +169,55 @@ const TWO_SAWS: &str = "id,title,price,link\n1,Tenon saw,12.50,one\n2,Tenon saw,
 
 async fn status(test: &TestApp) -> SourceStatus {
     test.app.store().source_statuses().await.unwrap().remove(0)
+}
+
+async fn a_source_that_has_a_feed_takes_no_push(test: TestApp) {
+    let key = supplier(&test, "shop").await;
+    Shop::feeding(&test, TWO_SAWS).await;
+    let refused = push(&test, &key, "/v1/supply/listings", json!({"listings": [saw("9")]})).await;
+    assert!(refused.error(400, "invalid_request").contains("--keep-listings"));
+    let delete = async |purge| {
+        push(&test, &key, "/v1/supply/listings/delete", json!({"source_ids": [], "purge": purge}))
+            .await
+    };
+    delete(false).await.error(400, "invalid_request");
+    delete(true).await.ok();
+    assert!(
+        test.app
+            .upsert_listings("shop", [serde_json::from_value(saw("9")).unwrap()])
+            .await
+            .is_err()
+    );
+}
+
+#[tokio::test]
+async fn a_batch_and_its_listings_have_limits() {
+    let test = TestApp::on(Database::sqlite()).await;
+    let (key, path) = (supplier(&test, "shop").await, "/v1/supply/listings");
+    let with_facts = |id, count| {
+        let mut listing = saw(id);
+        let list = json!(vec!["x".repeat(250); 100]);
+        listing["attributes"] =
+            (0..count).map(|name: u32| (name.to_string(), list.clone())).collect();
+        listing
+    };
+    let reply =
+        push(&test, &key, path, json!({"listings": [with_facts("1", 30), with_facts("2", 50)]}))
+            .await
+            .ok();
+    assert_eq!(
+        (&reply["added"], &reply["rejections"][0]["message"]),
+        (&json!(1), &json!("it is over the limit of 1 MiB"))
+    );
+    assert!(saws(&test).await[0].to_string().len() < 10_000);
+
+    let header = format!("Bearer {key}");
+    let send =
+        async |body: String| test.send("POST", path, &[("Authorization", &header)], body).await;
+    let refused = send(format!(r#"{{"listings": [{}0]}}"#, "0,".repeat(250_000))).await;
+    assert!(refused.error(422, "invalid_params").contains("limit of 250000 entries"));
+    send(r#"{"listings": ["#.to_owned()).await.error(400, "parse_error");
+    assert_eq!(send("{}".to_owned()).await.error(422, "invalid_params"), "listings: is required");
 }
 
 async fn a_feed_is_refreshed_conditionally(test: TestApp) {

@@ -74,7 +74,15 @@ impl Interests {
         if self.is_given_up(&interest.id, &[QUESTION]).await? {
             return Ok(Some(Event::SellerUnreachable));
         }
+        // Asked before and after, since the listing may go or come back in between.
+        let may_return = || self.listings.may_return(&offer.source, &offer.source_id);
+        if may_return().await? {
+            return Ok(None);
+        }
         let listing = self.listings.listing(&offer.source, &offer.source_id).await?;
+        if listing.is_none() && may_return().await? {
+            return Ok(None);
+        }
         let is_offered = listing.is_some_and(|listing| {
             listing.in_stock != Some(false) && listing.seller.as_ref() == Some(&offer.seller)
         });

@@ -1,7 +1,7 @@
 //! Taking arguments as clients really send them, and refusing what no client should.
 
 use iwant_core::{Error, ErrorKind, JsonObject, Result, limits, text, wire};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 /// Serde quotes a wrong value whole, and the value may be as long as the request.
@@ -29,11 +29,36 @@ pub(super) fn prepare(arguments: &mut Value, schema: &JsonObject, is_batch: bool
     }
 }
 
+/// A call's arguments.
+pub(super) enum Arguments {
+    Parsed(Value),
+    Text(Vec<u8>),
+}
+
+impl Arguments {
+    pub(super) async fn read<I: DeserializeOwned + Send + 'static>(self) -> Result<I> {
+        let json = match self {
+            Self::Parsed(arguments) => return read(arguments),
+            Self::Text(json) => json,
+        };
+        let reading = tokio::task::spawn_blocking(move || {
+            serde_json::from_slice::<IgnoredAny>(&json).map_err(|cause| {
+                Error::new(ErrorKind::ParseError, format!("The body is not valid JSON: {cause}."))
+            })?;
+            wire::with_paths(&mut serde_json::Deserializer::from_slice(&json)).map_err(misread)
+        });
+        reading.await.map_err(Error::internal)?
+    }
+}
+
 pub(crate) fn read<I: DeserializeOwned>(arguments: Value) -> Result<I> {
-    wire::with_paths(arguments).map_err(|error| {
-        let message = in_json_terms(&error.to_string());
-        Error::new(ErrorKind::InvalidParams, text::excerpt(&message, MESSAGE_CHARS))
-    })
+    wire::with_paths(arguments).map_err(misread)
+}
+
+fn misread(error: serde_json::Error) -> Error {
+    let message = error.to_string();
+    let message = in_json_terms(message.split(" at line ").next().unwrap_or_default());
+    Error::new(ErrorKind::InvalidParams, text::excerpt(&message, MESSAGE_CHARS))
 }
 
 /// Serde speaks of Rust's types, which mean nothing to a caller.

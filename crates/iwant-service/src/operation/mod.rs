@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::arguments::Arguments;
 pub(crate) use self::arguments::read;
 pub use self::arguments::{check_depth, too_deep};
 pub use self::schema::published_schemas;
@@ -62,7 +63,7 @@ where
     type Future = R;
 }
 
-type ErasedHandler = dyn Fn(Call, Value) -> BoxFuture<'static, Result<String>> + Send + Sync;
+type ErasedHandler = dyn Fn(Call, Arguments) -> BoxFuture<'static, Result<String>> + Send + Sync;
 
 /// A use case as the transports see it.
 pub struct Operation {
@@ -99,15 +100,15 @@ impl Operation {
     where
         S: Send + Sync + 'static,
         C: Caller,
-        I: DeserializeOwned + JsonSchema + Send,
+        I: DeserializeOwned + JsonSchema + Send + 'static,
         O: Serialize + JsonSchema,
         H: for<'a> Handler<'a, S, C, I, O> + Copy + Send + Sync + 'static,
     {
         let service = service.clone();
-        let handler = move |call, arguments| -> BoxFuture<'static, _> {
+        let handler = move |call, arguments: Arguments| -> BoxFuture<'static, _> {
             let service = service.clone();
             Box::pin(async move {
-                let (caller, input) = (C::of(call)?, arguments::read(arguments)?);
+                let (caller, input) = (C::of(call)?, arguments.read().await?);
                 let output = handler(&service, caller, input).await?;
                 serde_json::to_string(&output).map_err(Error::internal)
             })
@@ -207,6 +208,26 @@ impl Operation {
     pub async fn call(&self, call: Call, mut arguments: Value) -> Result<String> {
         self.access.check(&call)?;
         arguments::prepare(&mut arguments, &self.input_schema, self.is_batch)?;
+        self.handle(call, Arguments::Parsed(arguments)).await
+    }
+
+    /// Whether it takes a [batch](Self::batch).
+    pub fn is_batch(&self) -> bool {
+        self.is_batch
+    }
+
+    /// Like [`Self::call`], for a batch as it was sent. As a tree of values it could take eighty
+    /// times its size.
+    ///
+    /// # Errors
+    ///
+    /// Whatever the caller should be told.
+    pub async fn call_with_batch(&self, call: Call, json: Vec<u8>) -> Result<String> {
+        self.access.check(&call)?;
+        self.handle(call, Arguments::Text(json)).await
+    }
+
+    async fn handle(&self, call: Call, arguments: Arguments) -> Result<String> {
         (self.handler)(call, arguments).await.inspect_err(|error| {
             if error.detail() != error.message() {
                 tracing::error!(operation = self.name, cause = error.detail(), "a call failed");

@@ -4,26 +4,32 @@ use std::fmt;
 use std::sync::Arc;
 
 use iwant_core::text::excerpt;
-use iwant_core::{Error, Listing, Result, Timestamp, wire};
+use iwant_core::{Error, ErrorKind, Listing, Result, Timestamp, limits, wire};
 use iwant_store::copies::CopyStore;
-use iwant_store::listings::ListingStore;
+use iwant_store::feeds::FeedStore;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::{self, SeqAccess};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 use serde_with::skip_serializing_none;
 
+use super::Writers;
 use crate::operation::{Effect, Method, Operation};
 use crate::{Clock, Supplier};
 
 /// Listings in one transaction, so that other writers get their turn within a large batch.
 const WRITTEN_AT_ONCE: usize = 2000;
 const REJECTIONS_SHOWN: usize = 100;
+/// As many of the smallest listings as fit in a batch.
+const BATCH_ENTRIES: usize = 250_000;
 
 /// The operations of the push API.
 pub struct Push {
     clock: Arc<dyn Clock>,
-    listings: Arc<dyn ListingStore>,
+    listings: Arc<dyn FeedStore>,
     copies: Arc<dyn CopyStore>,
+    writers: Writers,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -31,7 +37,36 @@ pub struct Push {
 struct UpsertListings {
     /// Each replaces the listing with its source_id. Of two with one id, the later wins.
     #[schemars(with = "Vec<Listing>")]
-    listings: Vec<Value>,
+    listings: Entries,
+}
+
+/// A batch's entries, each still as its text, so that only a few are ever held as values.
+struct Entries(Vec<Box<RawValue>>);
+
+impl<'de> Deserialize<'de> for Entries {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_seq(Self(Vec::new()))
+    }
+}
+
+impl<'de> de::Visitor<'de> for Entries {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("an array")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
+        while let Some(entry) = list.next_element()? {
+            if self.0.len() == BATCH_ENTRIES {
+                let problem =
+                    format_args!("is over the limit of {BATCH_ENTRIES} entries; send it in parts");
+                return Err(de::Error::custom(problem));
+            }
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -63,7 +98,8 @@ struct Rejection {
 #[serde(deny_unknown_fields)]
 struct DeleteListings {
     /// The listings to remove. An id that the source does not have is no error.
-    source_ids: Vec<SourceId>,
+    #[schemars(with = "Vec<SourceId>")]
+    source_ids: Entries,
     /// Also scrubs their copies from stored matches and events, where only ids then remain.
     #[serde(default)]
     purge: bool,
@@ -89,10 +125,11 @@ impl Push {
     /// The push API on these stores.
     pub fn new(
         clock: Arc<dyn Clock>,
-        listings: Arc<dyn ListingStore>,
+        listings: Arc<dyn FeedStore>,
         copies: Arc<dyn CopyStore>,
+        writers: Writers,
     ) -> Self {
-        Self { clock, listings, copies }
+        Self { clock, listings, copies, writers }
     }
 
     /// Its operations.
@@ -117,14 +154,20 @@ impl Push {
         Supplier { source }: Supplier,
         batch: UpsertListings,
     ) -> Result<UpsertedListings> {
-        let now = self.clock.now();
-        let checking = tokio::task::spawn_blocking(move || check(batch.listings, now));
-        let (listings, mut reply) = checking.await.map_err(Error::internal)?;
-        for part in listings.chunks(WRITTEN_AT_ONCE) {
-            let counts = self.listings.upsert_listings(&source, part, now).await?;
-            reply.added += counts.added;
-            reply.changed += counts.changed;
-            reply.unchanged += counts.unchanged;
+        self.writers.check_push(&source).await?;
+        let (now, mut reply) = (self.clock.now(), UpsertedListings::default());
+        let mut entries = batch.listings.0.into_iter().enumerate();
+        while entries.len() > 0 {
+            let part = entries.by_ref().take(WRITTEN_AT_ONCE).collect();
+            let checking = tokio::task::spawn_blocking(move || check(part, reply, now));
+            let listings;
+            (listings, reply) = checking.await.map_err(Error::internal)?;
+            if !listings.is_empty() {
+                let counts = self.listings.upsert_listings(&source, &listings, now).await?;
+                reply.added += counts.added;
+                reply.changed += counts.changed;
+                reply.unchanged += counts.unchanged;
+            }
         }
         Ok(reply)
     }
@@ -134,11 +177,25 @@ impl Push {
         Supplier { source }: Supplier,
         batch: DeleteListings,
     ) -> Result<DeletedListings> {
-        let text = |id| match id {
-            SourceId::Text(text) => text.trim().to_owned(),
-            SourceId::Number(number) => number.to_string(),
+        // Copies outlive what a feed has dropped, so a purge is for any source.
+        if !batch.purge {
+            self.writers.check_push(&source).await?;
+        }
+        let text = |(index, id): (usize, &RawValue)| match parse(id) {
+            Ok(SourceId::Text(text)) => Ok(text.trim().to_owned()),
+            Ok(SourceId::Number(number)) => Ok(number.to_string()),
+            Err(_) => {
+                Err(Error::invalid(&format!("source_ids[{index}]"), "an id must be a string"))
+            }
         };
-        let ids: Vec<_> = batch.source_ids.into_iter().map(text).collect();
+        let ids = batch
+            .source_ids
+            .0
+            .iter()
+            .map(Box::as_ref)
+            .enumerate()
+            .map(text)
+            .collect::<Result<Vec<_>>>()?;
         let mut reply = DeletedListings::default();
         for part in ids.chunks(WRITTEN_AT_ONCE) {
             reply.deleted += self.listings.delete_listings(&source, part, self.clock.now()).await?;
@@ -150,32 +207,44 @@ impl Push {
     }
 }
 
-/// The listings that are fit to store, and a reply that names the others.
-fn check(batch: Vec<Value>, now: Timestamp) -> (Vec<Listing>, UpsertedListings) {
-    let (mut listings, mut reply) = (Vec::new(), UpsertedListings::default());
-    for (index, given) in batch.into_iter().enumerate() {
-        let listing = wire::with_paths::<Listing, _>(&given).map_err(|error| error.to_string());
-        match listing
-            .and_then(|listing| listing.cleaned().map_err(|error| error.message().to_owned()))
-        {
+/// The listings that are fit to store, and the reply with the others named in it.
+fn check(
+    entries: Vec<(usize, Box<RawValue>)>,
+    mut reply: UpsertedListings,
+    now: Timestamp,
+) -> (Vec<Listing>, UpsertedListings) {
+    let mut listings = Vec::new();
+    for (index, entry) in entries {
+        match parse(&entry).and_then(Listing::cleaned) {
             Ok(mut listing) => {
                 listing.advance_to(now);
                 listings.push(listing);
             }
-            Err(message) => {
+            Err(error) => {
                 reply.rejected += 1;
                 if reply.rejections.len() < REJECTIONS_SHOWN {
+                    let given: Value = parse(&entry).unwrap_or_default();
                     let source_id = given["source_id"].as_str().map(|id| excerpt(id, 256));
                     reply.rejections.push(Rejection {
                         index,
                         source_id,
-                        message: excerpt(&message, 300),
+                        message: excerpt(error.message(), 300),
                     });
                 }
             }
         }
     }
     (listings, reply)
+}
+
+fn parse<T: de::DeserializeOwned>(entry: &RawValue) -> Result<T> {
+    let refuse = |message| Error::new(ErrorKind::InvalidParams, message);
+    if entry.get().len() > limits::RECORD_BYTES {
+        return Err(refuse(format!("it is over the limit of {} MiB", limits::RECORD_BYTES >> 20)));
+    }
+    let value: Value =
+        serde_json::from_str(entry.get()).map_err(|error| refuse(error.to_string()))?;
+    wire::with_paths(value).map_err(|error| refuse(error.to_string()))
 }
 
 impl fmt::Debug for Push {

@@ -15,6 +15,7 @@ pub async fn run<S: FeedStore>(fresh: impl AsyncFn() -> S) {
     a_source_is_known_until_it_is_forgotten(&fresh().await).await;
     a_sale_starts_and_ends_as_an_ordinary_change(&fresh().await).await;
     a_listing_expires_as_an_ordinary_change(&fresh().await).await;
+    a_listing_that_a_feed_dropped_may_return_for_two_intervals(&fresh().await).await;
 }
 
 fn hourly() -> Schedule {
@@ -123,5 +124,19 @@ async fn a_listing_expires_as_an_ordinary_change(store: &impl FeedStore) {
         store.advance_listings(at(seconds)).await.unwrap();
         assert_eq!(store.listing("shop", "a").await.unwrap().unwrap().in_stock, in_stock);
         assert_eq!(store.position().await.unwrap().head, head);
+    }
+}
+
+async fn a_listing_that_a_feed_dropped_may_return_for_two_intervals(store: &impl FeedStore) {
+    store.upsert_listings("shop", &[listing("a", 1)], at(0)).await.unwrap();
+    store.delete_listings("shop", &["a".into()], at(0)).await.unwrap();
+    assert!(
+        !store.may_return("shop", "a").await.unwrap() && !store.has_feed("shop").await.unwrap()
+    );
+    store.schedule_feed("shop", &hourly(), at(0)).await.unwrap();
+    assert!(!store.may_return("shop", "b").await.unwrap() && store.has_feed("shop").await.unwrap());
+    for (read_at, may_return) in [(0, true), (3600, true), (7200, false)] {
+        store.confirm_source("shop", at(read_at)).await.unwrap();
+        assert_eq!(store.may_return("shop", "a").await.unwrap(), may_return);
     }
 }

@@ -30,7 +30,9 @@ async fn only_a_real_change_enters_the_feed(store: &impl ListingStore) {
     let counts = store.upsert_listings("shop", &first, at(1)).await.unwrap();
     assert_eq!(counts, Upserted { added: 2, changed: 0, unchanged: 0 });
     let second = [listing("a", 5), listing("b", 2), listing("c", 3)];
+    let (foreseen, places) = store.compare_listings("shop", &second).await.unwrap();
     let counts = store.upsert_listings("shop", &second, at(2)).await.unwrap();
+    assert_eq!((foreseen, places.len() as u64), (counts, counts.added + counts.changed));
     assert_eq!(counts, Upserted { added: 1, changed: 1, unchanged: 1 });
     assert_eq!(store.upsert_listings("shop", &second, at(3)).await.unwrap().unchanged, 3);
 

@@ -16,7 +16,7 @@ pub use budget::Budget;
 pub use ebay::Ebay;
 pub use peer::Peer;
 pub use source::Link;
-pub use ucp::{UcpShop, ucp_profile};
+pub use ucp::{UcpShop, later_ucp_profiles, ucp_profile};
 
 /// The `User-Agent` of requests to live sources.
 #[doc(hidden)]

@@ -1,5 +1,6 @@
 //! What all live sources share: the walk through pages, under a deadline, breaker, cache and budget.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -18,7 +19,7 @@ use super::cache::Cache;
 
 /// A source's best records that are worth scoring, and the calls that may be spent on them.
 pub(super) const RECORDS: usize = 100;
-const PAGES: usize = 4;
+pub(super) const PAGES: usize = 4;
 /// One record can have many variants.
 const LISTINGS: usize = 500;
 /// We end a late call ourselves, so that the breaker learns of it and earlier pages are kept.
@@ -100,6 +101,8 @@ pub(super) struct Page {
     /// The records that it held, usable or not.
     pub(super) records: usize,
     pub(super) next: Option<String>,
+    /// Where the searches for other things that would do begin.
+    pub(super) others: Vec<String>,
     pub(super) is_incomplete: bool,
 }
 
@@ -180,17 +183,24 @@ impl<R: Remote> Live<R> {
         }
         let mut found = Candidates::default();
         (found.retrieved_at, found.fresh_for) = (Some(self.now()), Some(self.link.cache_for));
-        let (mut cursor, mut records) = (None, 0);
+        let (mut cursor, mut others, mut records) = (None, VecDeque::new(), 0);
         for earlier_pages in 0..PAGES {
             let page = match self.call(request, cursor.as_deref(), is_background, deadline).await {
                 Ok(page) => page,
                 Err(error) if earlier_pages == 0 => return Err(error),
                 Err(_) => Page { is_incomplete: true, ..Page::default() },
             };
-            found.listings.extend(page.listings.into_iter().take(LISTINGS - found.listings.len()));
+            for listing in page.listings {
+                let is_new = found.listings.iter().all(|it| it.source_id != listing.source_id);
+                found
+                    .listings
+                    .extend((is_new && found.listings.len() < LISTINGS).then_some(listing));
+            }
             found.is_incomplete |= page.is_incomplete;
-            (cursor, records) = (page.next, records + page.records);
-            if cursor.is_none() || records >= RECORDS {
+            records += page.records;
+            others.extend(page.others);
+            cursor = others.pop_front().or(page.next.filter(|_| records < RECORDS));
+            if cursor.is_none() {
                 break;
             }
         }

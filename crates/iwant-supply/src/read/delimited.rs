@@ -5,10 +5,10 @@ use std::mem;
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::table::{Header, ROWS_ABOVE_HEADER, TOO_MANY_CELLS, Table};
+use super::header::{Header, ROWS_ABOVE_HEADER};
+use super::table::{Cell, TOO_MANY_CELLS, Table};
 use super::text::Text;
 use super::{Position, Sink, Skip};
-use crate::value::price::Written;
 use crate::{Error, ReadOptions, Result, SkipReason};
 
 /// Put after the last line. The parser forgives a quote that is never closed, and then this
@@ -22,13 +22,18 @@ struct Layout {
     preamble: usize,
     /// A space follows each separator.
     is_spaced: bool,
-    header: Header,
 }
 
 pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
-    let Layout { separator, preamble, is_spaced, header } = layout(&text.head, sink.options)?;
+    let (layout, header) = layout(&text.head, sink.options)?;
     let mut table = Table::new(header, sink)?;
-    let width = table.width();
+    sink.can_stop = table.can_stop();
+    let outcome = read_rows(text, &mut table, layout, sink);
+    table.finish(outcome, sink)
+}
+
+fn read_rows(text: Text, table: &mut Table, layout: Layout, sink: &mut Sink) -> Result<()> {
+    let (Layout { separator, preamble, is_spaced }, width) = (layout, table.width());
     let input: Box<dyn Read> = match text.input {
         input if is_spaced => {
             Box::new(Unspaced { input, separator, is_quoted: false, at_start: true })
@@ -49,13 +54,15 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
         text.gauge.next_record();
         let (at, following) = (Position::Row(number), rows.read_record(&mut next));
         let is_short = row.len() < width && row.iter().any(|cell| !cell.trim().is_empty());
-        // A cut within the last cell leaves a row that looks whole, with a wrong value.
-        let ends_early = sink.reading.report.listings + 1 < sink.options.expected_listings;
+        if !matches!(following, Ok(true)) || is_end(&next) {
+            sink.reading.ends_with_line_break = Some(text.gauge.ends_with_line_break());
+        }
         match following {
             Ok(false) => return Err(Error::cut_off(format_args!("in {at}, or {UNCLOSED_QUOTE}"))),
             Ok(true)
                 if is_end(&next)
-                    && (is_short && !has_short_rows || ends_early)
+                    && is_short
+                    && !has_short_rows
                     && !text.gauge.ends_with_line_break() =>
             {
                 return Err(Error::cut_off(format_args!("in {at}")));
@@ -73,13 +80,12 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
         if separator == b',' && row.len() > width && table.splits_a_price(&row) {
             sink.skip(at, Skip::new(SkipReason::Malformed, TOO_MANY_CELLS));
         } else {
-            table.row(at, row.iter().map(|text| Written { text, is_number: false }), sink)?;
+            table.row(at, row.iter().map(Cell::from), sink)?;
         }
         following?;
         mem::swap(&mut row, &mut next);
     }
-    sink.reading.report.ends_with_line_break = Some(text.gauge.ends_with_line_break());
-    table.finish(sink)
+    Ok(())
 }
 
 fn parser<R: Read>(separator: u8, input: R) -> csv::Reader<R> {
@@ -87,17 +93,21 @@ fn parser<R: Read>(separator: u8, input: R) -> csv::Reader<R> {
 }
 
 /// Tries each separator on the first rows, and takes the row that is most like a header.
-fn layout(head: &str, options: &ReadOptions) -> Result<Layout> {
-    let mut best: Option<Layout> = None;
+fn layout(head: &str, options: &ReadOptions) -> Result<(Layout, Header)> {
+    let mut best: Option<(Layout, Header)> = None;
     for separator in *b",;\t|" {
         let rows = parser(separator, head.as_bytes()).into_records().map_while(Result::ok);
         for (row, preamble) in rows.take(ROWS_ABOVE_HEADER).zip(1..) {
             let names: Vec<_> = row.iter().collect();
-            let header = Header::new(names.iter().copied(), options)?;
+            if names.len() < 2 {
+                continue;
+            }
+            let header = Header::new(&names, options)?;
             let is_usable = header.is_usable();
-            if best.as_ref().is_none_or(|best| header.likeness() > best.header.likeness()) {
+            if best.as_ref().is_none_or(|(_, best)| header.likeness() > best.likeness()) {
                 let is_spaced = names.iter().skip(1).all(|name| name.starts_with(' '));
-                best = Some(Layout { separator, preamble, is_spaced, header });
+                let preamble = preamble - usize::from(header.is_a_row);
+                best = Some((Layout { separator, preamble, is_spaced }, header));
             }
             if is_usable {
                 break;
@@ -105,8 +115,8 @@ fn layout(head: &str, options: &ReadOptions) -> Result<Layout> {
         }
     }
     match best {
-        Some(layout) if layout.header.is_usable() => Ok(layout),
-        Some(layout) if layout.header.width() > 1 => Err(layout.header.refusal(options)),
+        Some((layout, header)) if header.is_usable() => Ok((layout, header)),
+        Some((_, header)) if header.width() > 1 => Err(header.refusal()),
         _ => Err(Error::Unreadable(
             "this is not a product feed in XML, JSON, CSV or xlsx: no header with a title and a price was found".to_owned(),
         )),

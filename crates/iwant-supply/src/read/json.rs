@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use super::text::{Gauge, Text};
 use super::{Position, Sink, Skip};
-use crate::record::{Vocabulary, member, recognise, schema_org_products, variants};
+use crate::platform::{Medium, Platform};
+use crate::record::{Products, Vocabulary, member};
 use crate::value::{fold, price};
 use crate::{Error, Format, Result, SkipReason};
 
@@ -22,11 +23,12 @@ const LISTS: &str = "products product listings items entries rows records result
 const LINES_CHECKED_FOR_TYPOS: u64 = 1000;
 
 pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
-    let mut records = Records { sink, vocabulary: None };
-    if has_record_per_line(&text.head) {
-        read_lines(text, &mut records)
-    } else {
-        read_documents(text, &mut records)
+    let mut records = Records { sink, kind: None };
+    let read = if has_record_per_line(&text.head) { read_lines } else { read_documents };
+    let outcome = read(text, &mut records);
+    match &mut records.kind {
+        Some(Kind::Foreign(products)) => products.finish(outcome, records.sink),
+        Some(Kind::Ours) | None => outcome,
     }
 }
 
@@ -64,7 +66,7 @@ fn read_lines(mut text: Text, records: &mut Records) -> Result<()> {
             continue;
         }
         if number > LINES_CHECKED_FOR_TYPOS
-            && records.format() == Some(Format::Listings)
+            && matches!(records.kind, Some(Kind::Ours))
             && let Ok(listing) = serde_json::from_str(json)
         {
             records.sink.take(at, Ok(listing))?;
@@ -204,61 +206,79 @@ impl<'de> Visitor<'de> for &mut Stream<'_, '_, '_> {
 /// Takes JSON records, in the format that the first of them shows.
 struct Records<'a, 'b> {
     sink: &'a mut Sink<'b>,
-    vocabulary: Option<Vocabulary>,
+    kind: Option<Kind>,
+}
+
+enum Kind {
+    Ours,
+    Foreign(Box<Products>),
 }
 
 impl Records<'_, '_> {
-    fn format(&self) -> Option<Format> {
-        self.vocabulary.as_ref().map(|vocabulary| vocabulary.format)
-    }
-
     fn take(&mut self, at: Position, value: Value) -> Result<()> {
-        let (options, sink) = (self.sink.options, &mut *self.sink);
+        let sink = &mut *self.sink;
         let Value::Object(object) = &value else {
             sink.skip(at, Skip::new(SkipReason::Malformed, "it is not a JSON object"));
             return Ok(());
         };
-        let vocabulary = match &mut self.vocabulary {
-            Some(vocabulary) => vocabulary,
-            unknown => {
-                let format =
-                    options.format.unwrap_or_else(|| format_of(object, options.map.is_empty()));
-                sink.reading.report.format = Some(format);
-                unknown.insert(Vocabulary::new(format, options)?)
-            }
+        // A server that fails once it has begun to answer says so in a last record.
+        if let Some(error) = object.get("error").filter(|_| object.len() <= 2) {
+            let message =
+                excerpt(object.get("message").and_then(Value::as_str).unwrap_or_default(), 100);
+            let error = excerpt(&error.to_string(), 100);
+            return Err(Error::cut_off(format_args!(
+                "in {at} by its server's error {error} {message}"
+            )));
+        }
+        let kind = match &mut self.kind {
+            Some(kind) => kind,
+            unknown => unknown.insert(kind_of(object, sink)?),
         };
-        match vocabulary.format {
-            Format::Listings => {
+        match kind {
+            Kind::Ours => {
                 let listing = own_listing(value.clone(), sink);
                 listing.iter().for_each(|listing| note_unknown_field(object, listing, sink));
                 sink.take(at, listing)
             }
-            Format::JsonLd => {
-                schema_org_products(&value, vocabulary, &mut |found| sink.take_json_ld(at, found))
+            Kind::Foreign(products) if products.vocabulary.platform.format == Format::JsonLd => {
+                products.take_json_ld(&value, || at, sink)
             }
-            format => variants(object, vocabulary)
-                .try_for_each(|record| sink.take_record(at, &record, format)),
+            Kind::Foreign(products) => products.take_json(at, object, sink),
         }
     }
 }
 
-fn format_of(record: &JsonObject, may_be_ours: bool) -> Format {
-    let has = |key| record.contains_key(key);
+fn kind_of(record: &JsonObject, sink: &mut Sink) -> Result<Kind> {
+    let mut names = Vec::new();
+    for (key, value) in record {
+        names.push(fold(key));
+        names.extend(
+            value.as_object().into_iter().flatten().map(|(inner, _)| fold(key) + &fold(inner)),
+        );
+    }
+    let (options, has) = (sink.options, |key| record.contains_key(key));
     let is_ours = has("source_id") && !has("price")
         || has("price_cents") && has("price_currency") && !has("id") && !has("sku");
-    match recognise(&record.keys().map(|key| fold(key)).collect::<Vec<_>>()) {
+    let format = options.format.unwrap_or(match Platform::of(Medium::Json, &names, None).format {
         _ if has("@type") || has("@context") => Format::JsonLd,
-        _ if is_ours && may_be_ours => Format::Listings,
-        Format::Plain if record.get("variants").is_some_and(is_acp) => Format::Acp,
+        _ if is_ours && options.map.is_empty() => Format::Listings,
+        Format::Plain if !has("price") && record.get("variants").is_some_and(is_acp) => Format::Acp,
         format => format,
+    });
+    if format == Format::Listings {
+        (sink.reading.report.format, sink.can_stop) = (Some(format), false);
+        return Ok(Kind::Ours);
     }
+    let vocabulary =
+        Vocabulary::new(Platform::of(Medium::Json, &names, Some(format)), &names, options)?;
+    Ok(Kind::Foreign(Products::new(vocabulary, false, sink)?.into()))
 }
 
 /// The protocol's prices are objects, and may be absent.
 fn is_acp(variants: &Value) -> bool {
-    let mut prices =
-        variants.as_array().into_iter().flatten().filter_map(|variant| variant.get("price"));
-    prices.all(|price| price["amount"].is_u64())
+    let variants = variants.as_array().map_or(&[][..], Vec::as_slice);
+    let mut prices = variants.iter().filter_map(|variant| variant.get("price"));
+    !variants.is_empty() && prices.all(|price| price["amount"].is_u64())
 }
 
 /// Reads one of our own listings the slow way, which can say what is wrong with it.

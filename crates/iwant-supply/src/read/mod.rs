@@ -1,6 +1,9 @@
 //! From bytes to records: unpacking, decoding, and one reader for each kind of file.
 
 mod delimited;
+mod element;
+mod encoding;
+mod header;
 mod json;
 mod page;
 mod sink;
@@ -11,12 +14,10 @@ mod unpack;
 mod workbook;
 mod xml;
 
-use std::ops::ControlFlow;
+use iwant_core::Timestamp;
 
-use iwant_core::{Listing, Timestamp};
-
-pub(crate) use self::sink::{Notes, Position, Reading, Sink, Skip};
-pub(crate) use self::text::encoding_named;
+pub(crate) use self::encoding::encoding_named;
+pub(crate) use self::sink::{Each, Notes, Position, Reading, Sink, Skip};
 use self::text::{Gauge, Text, is_blank};
 use self::unpack::Content;
 pub(crate) use self::unpack::Counted;
@@ -26,13 +27,12 @@ pub(crate) fn read(
     feed: Feed,
     options: &ReadOptions,
     now: Timestamp,
-    each: &mut dyn FnMut(Listing) -> ControlFlow<()>,
+    each: Each,
 ) -> Result<Reading> {
     options.check()?;
     let options =
         &ReadOptions { base_url: options.base_url.clone().or(feed.origin), ..options.clone() };
-    let mut sink =
-        Sink { options, now, reading: Reading::default(), notes: Notes::default(), each };
+    let mut sink = Sink::new(options, now, each);
     let gauge = Gauge::default();
     let outcome = unpack::unpack(feed.bytes, &mut |content| match content {
         Content::Bytes(bytes) => {
@@ -43,10 +43,18 @@ pub(crate) fn read(
         #[cfg(not(feature = "xlsx"))]
         Content::Workbook(_) => Err(Error::Unreadable("save the workbook as CSV".to_owned())),
     });
-    let mut reading = sink.reading;
-    reading.report.notes = sink.notes.into_texts();
+    if let Some(encoding) = gauge.recognised.get() {
+        sink.notes.add("encoding", || {
+            format!(
+                "the text was read as {}; if its letters are wrong, add --encoding",
+                encoding.name()
+            )
+        });
+    }
+    let mut reading = sink.into_reading()?;
     match outcome {
         Ok(()) => reading.is_whole = true,
+        Err(error @ Error::Invalid(_)) => return Err(error),
         Err(error) if reading.report.listings + reading.report.skipped == 0 => return Err(error),
         Err(error) => reading.report.errors.push(error.to_string()),
     }

@@ -8,7 +8,8 @@ use regex::Regex;
 
 use super::text::Text;
 use super::{Position, Sink, Skip};
-use crate::record::{Vocabulary, schema_org_products};
+use crate::platform::{Medium, Platform};
+use crate::record::{Products, Vocabulary};
 use crate::value::pattern;
 use crate::{Error, Format, Result, SkipReason};
 
@@ -28,19 +29,20 @@ pub(super) fn read(mut text: Text, sink: &mut Sink) -> Result<()> {
     let mut page = String::new();
     text.gauge.allow(REPLY_BYTES);
     text.input.read_to_string(&mut page)?;
-    let (vocabulary, mut count) = (Vocabulary::new(Format::JsonLd, sink.options)?, 0);
-    sink.reading.report.format = Some(Format::JsonLd);
+    let platform = Platform::of(Medium::Json, &[], Some(Format::JsonLd));
+    let products = Products::new(Vocabulary::new(platform, &[], sink.options)?, false, sink)?;
+    let mut count = 0;
+    let mut next_place = || {
+        count += 1;
+        Position::Item(count)
+    };
     for block in BLOCK.captures_iter(&page) {
         // Templates put line breaks into strings, which JSON does not allow.
         match serde_json::from_str(&block[1].replace(['\n', '\r', '\t'], " ")) {
-            Ok(value) => schema_org_products(&value, &vocabulary, &mut |found| {
-                count += 1;
-                sink.take_json_ld(Position::Item(count), found)
-            })?,
+            Ok(value) => products.take_json_ld(&value, &mut next_place, sink)?,
             Err(error) => {
-                count += 1;
                 let message = format!("a block of JSON-LD is broken: {error}");
-                sink.skip(Position::Item(count), Skip::new(SkipReason::Malformed, message));
+                sink.skip(next_place(), Skip::new(SkipReason::Malformed, message));
             }
         }
     }

@@ -1,16 +1,20 @@
 //! Where every reader puts what it finds.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::ControlFlow;
 
 use iwant_core::text::excerpt;
-use iwant_core::{Listing, Timestamp};
+use iwant_core::{Amount, Listing, Timestamp};
 use unicode_normalization::{UnicodeNormalization as _, is_nfc};
 
-use crate::record::Record;
-use crate::{Error, Format, ReadOptions, Report, Result, SkipReason, SkippedRow};
+use crate::record::{Draft, Record, Vocabulary};
+use crate::{Error, ReadOptions, Report, Result, SkipReason, Skipped, SkippedRow};
+
+/// Enough of a feed's end to tell a cut from chance.
+const TAIL_LISTINGS: usize = 64;
+const MOST_DOUBTS: usize = 10;
 
 /// A place in a feed, as a person would look for it.
 #[derive(Clone, Copy, Debug)]
@@ -36,11 +40,13 @@ pub(crate) struct Skip {
     pub reason: SkipReason,
     pub message: String,
     pub id: Option<String>,
+    /// Set where it stops the whole import. Of those with one text, only the first is told.
+    pub doubt: Option<String>,
 }
 
 impl Skip {
     pub(crate) fn new(reason: SkipReason, message: impl fmt::Display) -> Self {
-        Self { reason, message: message.to_string(), id: None }
+        Self { reason, message: message.to_string(), id: None, doubt: None }
     }
 
     pub(crate) fn missing(reason: SkipReason, field: &str) -> Self {
@@ -67,10 +73,6 @@ impl Notes {
             self.0.push((topic, text()));
         }
     }
-
-    pub(super) fn into_texts(self) -> Vec<String> {
-        self.0.into_iter().map(|(_, text)| text).collect()
-    }
 }
 
 /// What is known once a feed has been read.
@@ -79,54 +81,102 @@ pub(crate) struct Reading {
     pub report: Report,
     /// Whether the feed was read to its proper end.
     pub is_whole: bool,
+    /// For delimited text, which has no other mark of its end.
+    pub ends_with_line_break: Option<bool>,
     /// Malformed rows whose id could not be told.
     pub nameless_rows: u64,
+    /// The feed's last listings, in its order: their places, ids and prices.
+    pub tail: VecDeque<(u64, String, Amount)>,
     /// Ids are held as keyed hashes, so that a million of them take a few megabytes.
     hasher: RandomState,
     listed: HashSet<u64>,
-    badly_described: HashSet<u64>,
+    /// The whole choice of ids of each listing that had one.
+    choices: HashSet<u64>,
+    unlisted: HashMap<u64, SkipReason>,
 }
 
 impl Reading {
     /// Whether the feed still offers the listing, even if in a row that could not be used.
-    pub(crate) fn has(&self, id: &str) -> bool {
+    pub(crate) fn offers(&self, id: &str) -> bool {
         let id = self.hasher.hash_one(id);
-        self.listed.contains(&id) || self.badly_described.contains(&id)
+        self.listed.contains(&id)
+            || self.unlisted.get(&id).is_some_and(|reason| !reason.withdraws_listing())
+    }
+
+    /// Whether any row has this id.
+    pub(crate) fn mentions(&self, id: &str) -> bool {
+        let id = self.hasher.hash_one(id);
+        self.listed.contains(&id) || self.unlisted.contains_key(&id)
+    }
+
+    /// Gives a listing the first of its ids that is free. A row that repeats another gets none.
+    fn claim(&mut self, listing: &mut Listing, others: Vec<String>) -> bool {
+        if !others.is_empty()
+            && !self.choices.insert(self.hasher.hash_one((&listing.source_id, &others)))
+        {
+            return false;
+        }
+        let mut others = others.into_iter();
+        while !self.listed.insert(self.hasher.hash_one(&listing.source_id)) {
+            let Some(other) = others.next() else { return false };
+            other.trim().clone_into(&mut listing.source_id);
+        }
+        true
+    }
+
+    fn add_to_tail(&mut self, at: Position, id: String, price: Amount) {
+        let (Position::Line(place) | Position::Row(place) | Position::Item(place)) = at;
+        let after = self.tail.iter().rposition(|(other, ..)| *other <= place);
+        self.tail.insert(after.map_or(0, |before| before + 1), (place, id, price));
+        if self.tail.len() > TAIL_LISTINGS {
+            self.tail.pop_front();
+        }
     }
 }
+
+/// Takes each listing, and whether something later in the feed could still stop the import.
+pub(crate) type Each<'a> = &'a mut dyn FnMut(Listing, bool) -> ControlFlow<()>;
 
 pub(crate) struct Sink<'a> {
     pub options: &'a ReadOptions,
-    pub now: Timestamp,
     pub reading: Reading,
     pub notes: Notes,
-    pub each: &'a mut dyn FnMut(Listing) -> ControlFlow<()>,
+    /// A reader clears it once it knows that nothing in the feed can be in doubt.
+    pub can_stop: bool,
+    now: Timestamp,
+    each: Each<'a>,
+    /// What stops the import: each piece of advice with the first row that needs it.
+    doubts: Vec<(String, String)>,
 }
 
-impl Sink<'_> {
+impl<'a> Sink<'a> {
+    pub(super) fn new(options: &'a ReadOptions, now: Timestamp, each: Each<'a>) -> Self {
+        let (reading, notes) = Default::default();
+        Self { options, reading, notes, can_stop: true, now, each, doubts: Vec::new() }
+    }
+
     pub(crate) fn take_record(
         &mut self,
         at: Position,
-        record: &Record,
-        format: Format,
+        record: Record,
+        vocabulary: &Vocabulary,
     ) -> Result<()> {
-        let outcome = record.to_listing(format, self.options, &mut self.notes);
-        self.take(at, outcome)
+        let draft = record.into_draft(vocabulary, self.options, self.now, &mut self.notes);
+        self.take_draft(at, draft)
     }
 
-    pub(crate) fn take_json_ld(&mut self, at: Position, found: Result<Record, Skip>) -> Result<()> {
-        match found {
-            Ok(record) => self.take_record(at, &record, Format::JsonLd),
-            Err(skip) => self.take(at, Err(skip)),
-        }
-    }
-
-    /// Takes the outcome of one record. Fails when whoever asked has stopped listening.
     pub(crate) fn take(&mut self, at: Position, outcome: Result<Listing, Skip>) -> Result<()> {
-        match outcome.and_then(|listing| self.finish(listing)) {
+        self.take_draft(at, outcome.map(|listing| Draft { listing, other_ids: Vec::new() }))
+    }
+
+    /// Fails when whoever asked has stopped listening.
+    fn take_draft(&mut self, at: Position, outcome: Result<Draft, Skip>) -> Result<()> {
+        match outcome.and_then(|draft| self.finish(at, draft)) {
+            // The feed is read on only to find the other doubts.
+            Ok(_) if !self.doubts.is_empty() => {}
             Ok(listing) => {
                 self.reading.report.listings += 1;
-                if (self.each)(listing).is_break() {
+                if (self.each)(listing, self.can_stop).is_break() {
                     return Err(Error::Unreadable(format!("reading was stopped at {at}")));
                 }
             }
@@ -135,14 +185,19 @@ impl Sink<'_> {
         Ok(())
     }
 
-    pub(crate) fn skip(&mut self, at: Position, Skip { reason, message, id }: Skip) {
+    pub(crate) fn skip(&mut self, at: Position, Skip { reason, message, id, doubt }: Skip) {
+        if let Some(doubt) = doubt {
+            if self.doubts.len() < MOST_DOUBTS
+                && self.doubts.iter().all(|(known, _)| *known != doubt)
+            {
+                self.doubts.push((doubt, format!("{at}: {message}")));
+            }
+            return;
+        }
         let reading = &mut self.reading;
         match &id {
-            Some(id) if !reason.withdraws_listing() => {
-                reading.badly_described.insert(reading.hasher.hash_one(id));
-            }
-            None if reason == SkipReason::Malformed => reading.nameless_rows += 1,
-            _ => {}
+            Some(id) => drop(reading.unlisted.insert(reading.hasher.hash_one(id), reason)),
+            None => reading.nameless_rows += u64::from(reason == SkipReason::Malformed),
         }
         reading.report.skip(reason, || SkippedRow {
             at: at.to_string(),
@@ -151,7 +206,40 @@ impl Sink<'_> {
         });
     }
 
-    fn finish(&mut self, mut listing: Listing) -> Result<Listing, Skip> {
+    /// Draws the conclusions that need all of a feed's names.
+    pub(crate) fn conclude(&mut self, vocabulary: &Vocabulary) -> Result<()> {
+        let report = &self.reading.report;
+        let lacks =
+            |group: &Skipped| matches!(group.reason, SkipReason::NoTitle | SkipReason::NoPrice);
+        if report.listings == 0 && report.skipped_by_reason.iter().any(lacks) {
+            self.notes.add("names", || format!("the feed has {}", vocabulary.listed(|_| true)));
+        }
+        match vocabulary.check_mappings() {
+            Err(error) if report.listings == 0 && report.skipped > 0 => return Err(error),
+            // Nested records leave out what they have no value for, and today all of them may.
+            Err(error) => self.notes.add("map", || error.to_string()),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn into_reading(mut self) -> Result<Reading> {
+        if self.doubts.is_empty() {
+            self.reading.report.notes = self.notes.0.into_iter().map(|(_, text)| text).collect();
+            return Ok(self.reading);
+        }
+        let doubts: Vec<_> = self.doubts.into_iter().map(|(_, message)| message).collect();
+        Err(Error::Unreadable(format!(
+            "nothing was imported, since a price or an offer is in doubt:\n  {}",
+            doubts.join("\n  ")
+        )))
+    }
+
+    fn finish(
+        &mut self,
+        at: Position,
+        Draft { mut listing, other_ids }: Draft,
+    ) -> Result<Listing, Skip> {
         let links = listing.url.iter_mut().chain(&mut listing.direct_url);
         links.chain(&mut listing.images).for_each(|link| self.complete(link));
         let texts = [&mut listing.description, &mut listing.brand, &mut listing.product_type];
@@ -164,7 +252,7 @@ impl Sink<'_> {
         if listing.seller.is_none() {
             listing.seller.clone_from(&self.options.seller);
         }
-        let id = listing.source_id.clone();
+        let mut id = listing.source_id.clone();
         let refuse = |reason, message: &str| Skip::new(reason, message).with_id(Some(&id));
         let mut listing =
             listing.cleaned().map_err(|error| refuse(SkipReason::InvalidValue, error.message()))?;
@@ -172,9 +260,11 @@ impl Sink<'_> {
             template.apply(&mut listing);
         }
         // Were the later to win, the two would overwrite each other on every import.
-        if !self.reading.listed.insert(self.reading.hasher.hash_one(&listing.source_id)) {
+        if !self.reading.claim(&mut listing, other_ids) {
             return Err(refuse(SkipReason::DuplicateId, "an earlier row has this id, and is kept"));
         }
+        id.clone_from(&listing.source_id);
+        self.reading.add_to_tail(at, id, listing.price_cents);
         Ok(listing)
     }
 

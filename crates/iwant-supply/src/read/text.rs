@@ -1,16 +1,12 @@
-//! Bytes become UTF-8, and no record may run on for ever.
+//! A feed as text, in which no record may run on for ever.
 
 use std::cell::Cell;
 use std::io::{self, BufReader, Read};
-use std::sync::LazyLock;
 
-use encoding_rs::{Encoding, UTF_8};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs::Encoding;
 use iwant_core::limits::RECORD_BYTES;
-use regex::Regex;
 
-use super::unpack::look_ahead;
-use crate::value::pattern;
+use super::encoding::decoded;
 use crate::{Error, Result};
 
 pub(super) const BUFFER_BYTES: usize = 64 * 1024;
@@ -32,6 +28,8 @@ pub(super) struct Gauge {
     allowance: Cell<usize>,
     last_byte: Cell<u8>,
     pub replaced: Cell<u64>,
+    /// The encoding, where nothing named it and it is not UTF-8.
+    pub recognised: Cell<Option<&'static Encoding>>,
 }
 
 impl Gauge {
@@ -49,30 +47,13 @@ impl Gauge {
     }
 }
 
-pub(crate) fn encoding_named(label: &str) -> Result<&'static Encoding> {
-    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-        Error::Invalid(format!(
-            "{label:?} is not a known encoding; give --encoding one such as utf-8, utf-16le or \
-             windows-1252"
-        ))
-    })
-}
-
 impl<'a> Text<'a> {
-    /// Decodes by the byte-order mark, else the given or declared encoding, else as UTF-8.
     pub(super) fn new(
         bytes: &'a mut dyn Read,
         label: Option<&str>,
         gauge: &'a Gauge,
     ) -> Result<Self> {
-        let bytes = look_ahead(bytes, 256)?;
-        let encoding = match label {
-            Some(label) => encoding_named(label)?,
-            None => declared_encoding(bytes.get_ref().0.get_ref()).unwrap_or(UTF_8),
-        };
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(Some(encoding)).bom_override(true).strip_bom(true);
-        let mut decoded = decoder.build_with_buffer(bytes, vec![0; BUFFER_BYTES])?;
+        let mut decoded = decoded(bytes, label, &gauge.recognised)?;
 
         // A feed that breaks within its head still gives the rows before the break.
         let mut head = Vec::new();
@@ -104,16 +85,8 @@ pub(super) fn is_blank(character: char) -> bool {
     character.is_whitespace() || character == '\u{FEFF}'
 }
 
-fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
-    static DECLARATION: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"(?i)^\s*<\?xml[^>]*encoding\s*=\s*["']([a-z0-9_-]+)"#));
-    let head = String::from_utf8_lossy(head);
-    let label = DECLARATION.captures(&head)?.get(1)?.as_str();
-    // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
-    Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
-}
-
-struct FailOnce(Option<io::Error>);
+/// Gives an error that was met while looking ahead, in its place.
+pub(super) struct FailOnce(pub Option<io::Error>);
 
 impl Read for FailOnce {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {

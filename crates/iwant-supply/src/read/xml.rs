@@ -1,38 +1,86 @@
-//! XML feeds: RSS, Atom, Heureka, and any list of product elements.
+//! XML feeds: RSS, Atom, and any list of product elements.
 //!
 //! Real feeds are often not well-formed, so HTML entities, bare ampersands and unclosed HTML within
 //! a field are forgiven. A missing end never is.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use iwant_core::JsonObject;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Error as XmlError, Reader};
-use serde_json::{Value, json};
+use regex::Regex;
+use serde_json::Value;
 
+use super::element::{Closed, Element, attributes_of, local};
 use super::text::Text;
 use super::{Position, Sink, Skip};
-use crate::record::{Field, Record, Vocabulary};
-use crate::value::{fold, html};
-use crate::{Error, Format, Result, SkipReason};
+use crate::platform::{Medium, Platform};
+use crate::record::{Field, Products, Record, Vocabulary};
+use crate::value::{fold, html, pattern};
+use crate::{Error, Result, SkipReason};
 
-const RECORD_NAMES: &[&str] =
-    &["item", "entry", "shopitem", "product", "offer", "listing", "article", "record", "row"];
+/// The records' element in a feed that has none of its platform's.
+const OTHER_ELEMENTS: &[&str] = &[
+    "artikel",
+    "produkt",
+    "produit",
+    "producto",
+    "prodotto",
+    "produto",
+    "товар",
+    "ad",
+    "advert",
+    "property",
+    "vehicle",
+    "car",
+    "book",
+];
 /// Some feeds list their categories before the first product.
 const PREAMBLE_BYTES: usize = 16 << 20;
 /// The parser remembers the name of each tag that is never closed.
 const UNCLOSED_BYTES: usize = 32 << 20;
+/// Far more than a platform has, and few enough to look through.
+const MOST_NAMES: usize = 200;
 
 pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
-    let is_google = text.head.contains("base.google.com/ns");
+    let names = names_in(&text.head);
+    let platform = Platform::of(Medium::Xml, &names, sink.options.format);
+    let has_any = |elements: &[&str]| names.iter().any(|name| elements.contains(&name.as_str()));
+    let elements = if !has_any(platform.elements) && has_any(OTHER_ELEMENTS) {
+        OTHER_ELEMENTS
+    } else {
+        platform.elements
+    };
+    let products = Products::new(Vocabulary::new(platform, &names, sink.options)?, false, sink)?;
+    let mut document = Document { names, elements, products, state: State::default() };
+    let outcome = read_events(text, &mut document, sink);
+    document.products.finish(outcome, sink)
+}
+
+/// The folded names of the elements at a feed's start, after what else tells its platform.
+fn names_in(head: &str) -> Vec<String> {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"<([\w:.-]+)"));
+    let mut tags = Vec::new();
+    for tag in TAG.find_iter(head).map(|found| &found.as_str()[1..]) {
+        if tags.len() < MOST_NAMES && !tags.contains(&tag) {
+            tags.push(tag);
+        }
+    }
+    let root = format!("root{}", fold(tags.first().unwrap_or(&"")));
+    let google = if head.contains("base.google.com/ns") { "basegooglecom" } else { "" };
+    [root, google.to_owned()]
+        .into_iter()
+        .chain(tags.into_iter().map(|tag| fold(local(tag))))
+        .collect()
+}
+
+fn read_events(text: Text, document: &mut Document, sink: &mut Sink) -> Result<()> {
     let mut reader = Reader::from_reader(text.input);
     let config = reader.config_mut();
     (config.allow_dangling_amp, config.allow_unmatched_ends) = (true, true);
     (config.check_end_names, config.expand_empty_elements) = (false, true);
     text.gauge.allow(PREAMBLE_BYTES);
 
-    let mut document = Document { is_google, ..Document::default() };
     let (mut buffer, mut unclosed, mut declares_entities) = (Vec::new(), 0, false);
     loop {
         buffer.clear();
@@ -44,7 +92,7 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
                         "the XML has millions of tags that are never closed".to_owned(),
                     ));
                 }
-                if document.open(&tag, sink)? {
+                if document.open(&tag, sink) {
                     text.gauge.next_record();
                 }
             }
@@ -71,176 +119,135 @@ pub(super) fn read(text: Text, sink: &mut Sink) -> Result<()> {
     }
 }
 
-#[derive(Default)]
 struct Document {
-    is_google: bool,
+    names: Vec<String>,
+    /// What the records' element may be called.
+    elements: &'static [&'static str],
+    products: Products,
+    state: State,
+}
+
+#[derive(Default)]
+struct State {
     root: Option<String>,
     is_closed: bool,
-    /// The name of the records' element, and what the names within it mean.
-    kind: Option<(String, Vocabulary)>,
+    /// What the records' element is called.
+    element: Option<String>,
     count: u64,
     record: Option<Record>,
+    variants: Vec<Value>,
+    /// A field of the record, or outside one a category.
     field: Option<Element>,
-}
-
-/// A field of a record, while it is open.
-#[derive(Default)]
-struct Element {
-    name: String,
-    /// All text within it.
-    text: String,
-    attributes: Attributes,
-    children: JsonObject,
-    /// The child that is open, and where its text starts.
-    child: Option<(String, usize)>,
-}
-
-/// The attributes of a field that carry a part of its value.
-#[derive(Default)]
-struct Attributes {
-    href: Option<String>,
-    is_other_link: bool,
-    currency: Option<String>,
-    name: Option<String>,
 }
 
 impl Document {
     /// Returns whether a record begins here.
-    fn open(&mut self, tag: &BytesStart, sink: &mut Sink) -> Result<bool> {
-        let name = tag.name().0;
-        if let Some(field) = &mut self.field {
-            field.text.push_str(html::gap_at(name));
-            field.child.get_or_insert_with(|| (name.to_owned(), field.text.len()));
-            return Ok(false);
+    fn open(&mut self, tag: &BytesStart, sink: &mut Sink) -> bool {
+        let (name, state, vocabulary) = (tag.name().0, &mut self.state, &self.products.vocabulary);
+        if let Some(field) = state.field.as_mut().filter(|_| state.record.is_some()) {
+            field.open(tag);
+            return false;
         }
-        if self.root.is_none() || self.is_closed {
-            (self.root, self.is_closed) = (Some(name.to_owned()), false);
-            return Ok(false);
+        if state.root.is_none() || state.is_closed {
+            (state.root, state.is_closed) = (Some(name.to_owned()), false);
+            return false;
         }
-        if self.kind.is_none() && RECORD_NAMES.contains(&fold(local(name)).as_str()) {
-            let own =
-                if name.eq_ignore_ascii_case("shopitem") { Format::Heureka } else { Format::Plain };
-            let format =
-                sink.options.format.unwrap_or(if self.is_google { Format::Google } else { own });
-            sink.reading.report.format = Some(format);
-            self.kind = Some((name.to_owned(), Vocabulary::new(format, sink.options)?));
+        if state.element.is_none() && self.elements.contains(&fold(local(name)).as_str()) {
+            state.element = Some(name.to_owned());
         }
-        if !self.is_record(name) {
-            if self.record.is_some() {
-                self.field = Some(Element {
-                    name: name.to_owned(),
-                    attributes: Attributes::of(tag),
-                    ..Element::default()
-                });
-            }
-            return Ok(false);
+        if !state.is_record(name) {
+            state.field = match state.record {
+                Some(_) => {
+                    let is_prose = matches!(
+                        vocabulary.at(local(name)).field(),
+                        Some(Field::Title | Field::Description)
+                    );
+                    Some(Element::new(tag, is_prose))
+                }
+                None => (state.count == 0 && name == "category").then(|| Element::new(tag, true)),
+            };
+            return false;
         }
-        self.abandon_record(name, sink);
+        state.abandon_record(name, sink);
         let mut record = Record::default();
-        if let Some((_, vocabulary)) = &self.kind {
-            for (key, value) in attributes_of(tag).filter(|(key, _)| *key != "type") {
-                record.add_nested(vocabulary, &fold(key), &value.into(), 1);
-            }
+        for (key, value) in attributes_of(tag).filter(|(key, _)| *key != "type") {
+            record.add_member(vocabulary, key, &value.into(), 1);
         }
-        (self.record, self.count) = (Some(record), self.count + 1);
-        Ok(true)
+        (state.record, state.count) = (Some(record), state.count + 1);
+        true
     }
 
     fn close(&mut self, name: &str, sink: &mut Sink) -> Result<()> {
-        let is_record = self.is_record(name);
-        if let Some(field) = &mut self.field {
-            if let Some((child, start)) =
-                field.child.take_if(|(child, _)| child.eq_ignore_ascii_case(name))
-            {
-                let values = field.children.entry(local(&child)).or_insert(Value::Null);
-                let text = Value::from(field.text[start..].trim());
-                match values {
-                    Value::Null => *values = text,
-                    Value::Array(list) => list.push(text),
-                    first => *first = json!([first.take(), text]),
-                }
-            } else if field.name.eq_ignore_ascii_case(name) {
-                self.finish_field();
-                return Ok(());
-            } else if is_record {
-                let unclosed = field.name.clone();
-                self.abandon_record(&unclosed, sink);
-                return Ok(());
+        let is_record = self.state.is_record(name);
+        let state = &mut self.state;
+        if let Some(field) = &mut state.field {
+            if is_record && !field.has_open(name) {
+                let unclosed = field.name().to_owned();
+                state.abandon_record(&unclosed, sink);
+            } else if let Some(closed) = field.close(name) {
+                state.field = None;
+                self.add_field(closed);
             }
-            field.text.push_str(html::gap_at(name));
-        } else if let Some((record, (_, vocabulary))) =
-            self.record.take_if(|_| is_record).zip(self.kind.as_ref())
-        {
-            sink.take_record(Position::Item(self.count), &record, vocabulary.format)?;
-        } else if self.root.as_deref().is_some_and(|root| root.eq_ignore_ascii_case(name)) {
-            self.abandon_record("item", sink);
-            self.is_closed = true;
+        } else if let Some(record) = state.record.take_if(|_| is_record) {
+            let variants = std::mem::take(&mut state.variants);
+            let variants: Vec<_> = variants.iter().filter_map(Value::as_object).collect();
+            self.products.take_with_variants(
+                Position::Item(state.count),
+                record,
+                &variants,
+                sink,
+            )?;
+        } else if state.root.as_deref().is_some_and(|root| root.eq_ignore_ascii_case(name)) {
+            state.abandon_record("item", sink);
+            state.is_closed = true;
         }
         Ok(())
     }
 
     fn add_text(&mut self, text: &str) {
-        if let Some(field) = &mut self.field {
-            field.text.push_str(text);
+        if let Some(field) = &mut self.state.field {
+            field.add_text(text);
         }
     }
 
-    fn finish_field(&mut self) {
-        let (Some(field), Some(record), Some((_, vocabulary))) =
-            (self.field.take(), &mut self.record, &self.kind)
-        else {
+    fn add_field(&mut self, Closed { name, value, attributes }: Closed) {
+        let (vocabulary, Some(value)) = (&mut self.products.vocabulary, value) else { return };
+        let Some(record) = &mut self.state.record else {
+            let id = attributes.into_iter().find(|(key, _)| key == "id");
+            vocabulary
+                .categories
+                .extend(id.map(|(_, id)| id).zip(value.as_str().map(str::to_owned)));
             return;
         };
-        let name = fold(local(&field.name));
-        let meaning = vocabulary.field(&name);
-        let value = match (field.attributes, meaning) {
-            (Attributes { is_other_link: true, .. }, _) => return,
-            (_, Some(Field::Title | Field::Description)) => field.text.into(),
-            _ if !field.children.is_empty() => field.children.into(),
-            (Attributes { href: Some(href), .. }, _) if field.text.trim().is_empty() => href.into(),
-            (Attributes { name: Some(name), .. }, Some(Field::Facts)) => {
-                json!({"name": name, "value": field.text})
-            }
-            (Attributes { currency: Some(code), .. }, _) if !field.text.trim().is_empty() => {
-                format!("{} {code}", field.text).into()
-            }
-            _ => field.text.into(),
-        };
         // Google's own `g:id` goes before Atom's `id`, and that before another namespace's.
-        let penalty =
-            if field.name.starts_with("g:") { 0 } else { 1 + u16::from(field.name.contains(':')) };
-        record.add_nested(vocabulary, &name, &value, penalty);
-    }
-
-    fn abandon_record(&mut self, unclosed: &str, sink: &mut Sink) {
-        self.field = None;
-        if let Some(record) = self.record.take() {
-            let message =
-                format!("<{unclosed}> is never closed; a < in a text must be written &lt;");
-            let skip = Skip::new(SkipReason::Malformed, message).with_id(record.get(Field::Id));
-            sink.skip(Position::Item(self.count), skip);
+        let penalty = if name.starts_with("g:") { 0 } else { 1 + u16::from(name.contains(':')) };
+        let variants = record.add_member(vocabulary, local(&name), &value, penalty);
+        self.state.variants.extend(variants.into_iter().cloned().map(Value::Object));
+        for (key, value) in attributes {
+            let path = format!("{}.{key}", local(&name));
+            if vocabulary.platform.meaning_of(&fold(&path), 1).is_some() {
+                record.add_member(vocabulary, &path, &value.into(), penalty);
+            }
         }
-    }
-
-    fn is_record(&self, name: &str) -> bool {
-        self.kind.as_ref().is_some_and(|(record, _)| record.eq_ignore_ascii_case(name))
     }
 
     fn end(&self) -> Result<()> {
-        let root = self.root.as_deref().unwrap_or_default();
-        if !self.is_closed {
-            return Err(Error::cut_off(format_args!(
-                "after item {}, before </{root}>",
-                self.count
-            )));
+        let (root, count) = (self.state.root.as_deref().unwrap_or_default(), self.state.count);
+        if !self.state.is_closed {
+            return Err(Error::cut_off(format_args!("after item {count}, before </{root}>")));
         }
         let may_be_empty =
-            ["rss", "feed", "shop", "products", "items"].contains(&fold(root).as_str());
-        if self.count > 0 || may_be_empty {
+            ["rss", "feed", "shop", "products", "items", "offers", "ymlcatalog", "mywebstore"];
+        let is_bare =
+            self.names.len() < 20 && !self.names.iter().any(|name| name.contains("price"));
+        if count > 0 || is_bare && may_be_empty.contains(&fold(root).as_str()) || root == "rss" {
             return Ok(());
         }
+        let names: Vec<_> =
+            self.names.iter().skip(2).take(40).map(|name| format!("<{name}>")).collect();
         Err(Error::Unreadable(format!(
-            "the XML is no product feed: <{root}> holds no <item>, <entry>, <SHOPITEM> or <product>"
+            "the XML is no product feed: it has {}, and no element for each product such as <item>, <product> or <offer>",
+            names.join(", ")
         )))
     }
 
@@ -251,36 +258,24 @@ impl Document {
                 .into(),
             error => Error::Unreadable(format!(
                 "the XML is broken or cut off near item {}: {error}",
-                self.count.max(1)
+                self.state.count.max(1)
             )),
         }
     }
 }
 
-impl Attributes {
-    fn of(tag: &BytesStart) -> Self {
-        let mut attributes = Self::default();
-        for (key, value) in attributes_of(tag) {
-            match key {
-                "href" | "url" | "src" => attributes.href = Some(value),
-                "rel" => attributes.is_other_link = value != "alternate",
-                "currency" => attributes.currency = Some(value),
-                "name" => attributes.name = Some(value),
-                _ => {}
-            }
-        }
-        attributes
+impl State {
+    fn is_record(&self, name: &str) -> bool {
+        self.element.as_ref().is_some_and(|element| element.eq_ignore_ascii_case(name))
     }
-}
 
-fn attributes_of<'a>(tag: &'a BytesStart) -> impl Iterator<Item = (&'a str, String)> {
-    let mut attributes = tag.html_attributes();
-    attributes.with_checks(false);
-    attributes
-        .map_while(Result::ok)
-        .map(|it| (it.key.0, html::decode_entities(&it.value).into_owned()))
-}
-
-fn local(name: &str) -> &str {
-    name.rsplit_once(':').map_or(name, |(_, local)| local)
+    fn abandon_record(&mut self, unclosed: &str, sink: &mut Sink) {
+        (self.field, self.variants) = (None, Vec::new());
+        if let Some(record) = self.record.take() {
+            let message =
+                format!("<{unclosed}> is never closed; a < in a text must be written &lt;");
+            let skip = Skip::new(SkipReason::Malformed, message).with_id(record.get(Field::Id));
+            sink.skip(Position::Item(self.count), skip);
+        }
+    }
 }

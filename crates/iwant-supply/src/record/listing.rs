@@ -3,101 +3,160 @@
 use std::str::FromStr;
 
 use iwant_core::text::excerpt;
-use iwant_core::{Amount, Condition, Currency, JsonObject, Listing, Place, Sale, Stock};
+use iwant_core::{Condition, JsonObject, Listing, Place, Timestamp};
 
-use super::{Field, Record};
+use super::column::Meaning;
+use super::{Entry, Field, Naming, Record, Vocabulary};
 use crate::read::{Notes, Skip};
-use crate::value::price::{self, Convention, Written};
-use crate::value::{date, fold, html, words};
+use crate::value::{fold, html, standing, words, words_in};
 use crate::{Format, ReadOptions, SkipReason};
 
+/// A listing that has yet to get its id.
+pub(crate) struct Draft {
+    pub listing: Listing,
+    /// Those that serve if the listing's own is taken.
+    pub other_ids: Vec<String>,
+}
+
 impl Record {
-    pub(crate) fn to_listing(
-        &self,
-        format: Format,
+    pub(crate) fn into_draft(
+        mut self,
+        vocabulary: &Vocabulary,
         options: &ReadOptions,
+        now: Timestamp,
         notes: &mut Notes,
-    ) -> Result<Listing, Skip> {
-        let listing = Reading { record: self, format, options, notes }.listing();
-        listing.map_err(|skip| skip.with_id(self.get(Field::Id)))
+    ) -> Result<Draft, Skip> {
+        (vocabulary.platform.adjust)(&mut self);
+        let mut ids = self.ids(vocabulary.platform).into_iter();
+        let id = ids.next();
+        let mut reading =
+            Reading { record: &self, id: id.as_deref(), vocabulary, options, now, notes };
+        let listing = reading.listing().map_err(|skip| skip.with_id(id.as_deref()))?;
+        Ok(Draft { listing, other_ids: ids.collect() })
     }
 }
 
-struct Reading<'a> {
-    record: &'a Record,
-    format: Format,
-    options: &'a ReadOptions,
-    notes: &'a mut Notes,
+/// A record while it is read.
+pub(super) struct Reading<'a> {
+    pub record: &'a Record,
+    id: Option<&'a str>,
+    pub vocabulary: &'a Vocabulary,
+    pub options: &'a ReadOptions,
+    pub now: Timestamp,
+    pub notes: &'a mut Notes,
 }
 
 impl Reading<'_> {
     fn listing(&mut self) -> Result<Listing, Skip> {
-        let record = self.record;
-        if let Some(status) = record.all(Field::Status).find(|status| words::is_withheld(status)) {
-            let message = format!("the shop does not publish it (its status is {status:?})");
-            return Err(Skip::new(SkipReason::NotForSale, message));
-        }
-        let id = record.get(Field::Id).ok_or_else(|| Skip::missing(SkipReason::NoId, "id"))?;
+        // A doubt counts only in a row that could be a listing, which a row of totals cannot.
+        let expires_at = match self.offered_until() {
+            Err(skip) if skip.doubt.is_none() => return Err(skip),
+            outcome => outcome,
+        };
+        let title = self.title().ok_or_else(|| Skip::missing(SkipReason::NoTitle, "title"))?;
+        let id = self.id.ok_or_else(|| Skip::missing(SkipReason::NoId, "id"))?;
         if words::is_rounded_by_spreadsheet(id) {
             let message =
                 "a spreadsheet has rounded the id; format its column as text and export it again";
             return Err(Skip::new(SkipReason::InvalidValue, message));
         }
-        let title =
-            self.text(Field::Title).ok_or_else(|| Skip::missing(SkipReason::NoTitle, "title"))?;
-        let (price, currency, sale) = self.prices()?;
-
-        let mut listing = Listing::new(id, title, price, currency);
-        listing.sale = sale;
-        listing.shipping_cents = self.shipping(currency)?;
-        listing.tax_cents =
-            record.get(Field::TaxCents).map(price::whole_minor_units).transpose()?;
+        self.record.entry(Field::Suspect).map_or(Ok(()), |entry| Err(self.suspicion(entry)))?;
+        let expires_at = expires_at?;
+        let mut listing = self.priced(id, title)?;
+        listing.expires_at = expires_at;
         self.describe(&mut listing);
+        self.add_facts(&mut listing);
         self.add_terms(&mut listing);
+        listing.in_stock = self.stock()?;
         Ok(listing)
     }
 
+    /// A variant's title tells it from the others.
+    fn title(&self) -> Option<String> {
+        let (record, title) = (self.record, self.text(Field::Title)?);
+        if !record.is_variant || record.options.is_empty() || record.naming == Naming::Telling {
+            return Some(title);
+        }
+        let said = if record.naming == Naming::Shared { Vec::new() } else { words_in(&title) };
+        let is_unsaid = |value: &String| !words_in(value).iter().all(|word| said.contains(word));
+        let values = record.options.iter().map(|(_, value)| html::to_text(value));
+        let unsaid = values.filter(is_unsaid).collect::<Vec<_>>().join(" / ");
+        Some(match () {
+            () if unsaid.is_empty() => title,
+            () if unsaid.to_lowercase().contains(&title.to_lowercase()) => unsaid,
+            () => format!("{title} - {unsaid}"),
+        })
+    }
+
     fn describe(&mut self, listing: &mut Listing) {
-        let record = self.record;
+        let (record, platform) = (self.record, self.vocabulary.platform);
         let link = |field| record.get(field).map(|link| html::decode_entities(link).into_owned());
-        (listing.url, listing.direct_url) = (link(Field::Url), link(Field::DirectUrl));
+        (listing.url, listing.direct_url) =
+            match link(Field::Url).or_else(|| platform.link_to(record)) {
+                Some(url) => (Some(url), link(Field::DirectUrl)),
+                None => (link(Field::DirectUrl), None),
+            };
+        if let Some(((name, field), url)) = platform.selector.zip(listing.url.as_mut())
+            && let Some(value) =
+                record.get(field).filter(|_| record.is_variant && !url.contains(['?', '#']))
+        {
+            url.push('?');
+            url.push_str(
+                &url::form_urlencoded::Serializer::new(String::new())
+                    .append_pair(name, value)
+                    .finish(),
+            );
+        }
         for image in record.all(Field::Image).flat_map(links_in).take(100) {
             let image = html::decode_entities(image).into_owned();
             if !listing.images.contains(&image) {
                 listing.images.push(image);
             }
         }
+        listing.group_id = record.get(Field::Group).map(str::to_owned);
         listing.description = self.text(Field::Description);
         listing.brand = self.text(Field::Brand);
         listing.manufacturer = self.text(Field::Manufacturer);
         listing.mpn = self.text(Field::Mpn);
         listing.vertical = self.text(Field::Vertical);
-        listing.gtin = record.all(Field::Gtin).find_map(words::gtin);
+        listing.gtin = record.all(Field::Gtin).find_map(words::gtin_among);
         if let (None, Some(barcode)) = (&listing.gtin, record.get(Field::Gtin)) {
             self.leave_out("barcode", barcode);
         }
-        // A bare number is an entry in Google's taxonomy, which tells a buyer nothing.
-        for kind in record.all(Field::ProductType).filter(|kind| kind.parse::<u64>().is_err()) {
+        let listed =
+            record.all(Field::CategoryId).filter_map(|id| self.vocabulary.categories.get(id));
+        let kinds = record.all(Field::ProductType).chain(listed.map(String::as_str));
+        // A bare number is an entry in a taxonomy, which tells a buyer nothing.
+        for kind in kinds.filter(|kind| kind.contains(char::is_alphabetic)) {
             match kind.parse() {
-                Ok(category) if self.format == Format::Plain => listing.category = Some(category),
+                Ok(category) if platform.format == Format::Plain => {
+                    listing.category = Some(category)
+                }
                 _ if listing.product_type.is_none() => {
-                    listing.product_type = Some(html::to_text(kind));
+                    listing.product_type = Some(html::to_text(kind))
                 }
                 _ => {}
             }
         }
-        let facts =
-            record.all(Field::Facts).flat_map(|facts| facts.split(',')).filter_map(named_fact);
-        let attributes =
-            record.attributes.iter().map(|(key, value)| (key.as_str(), value.as_str()));
-        listing.attributes = attributes
-            .chain(facts)
-            .map(|(key, value)| (html::to_text(key), html::to_text(value).into()))
-            .collect::<JsonObject>();
+    }
 
-        // Google asks for the condition only of what is not new.
-        let word =
-            record.get(Field::Condition).or((self.format == Format::Google).then_some("new"));
+    fn add_facts(&mut self, listing: &mut Listing) {
+        let record = self.record;
+        let as_facts = |pairs: &mut dyn Iterator<Item = (&str, &str)>| -> JsonObject {
+            pairs.map(|(key, value)| (html::to_text(key), html::to_text(value).into())).collect()
+        };
+        let written =
+            record.all(Field::Facts).flat_map(|facts| facts.split(',')).filter_map(named_fact);
+        let named = record.attributes.iter().chain(&record.options);
+        listing.attributes =
+            as_facts(&mut written.chain(named.map(|(key, value)| (key.as_str(), value.as_str()))));
+        listing.specs =
+            as_facts(&mut record.specs.iter().map(|(key, value)| (key.as_str(), value.as_str())));
+
+        let elsewhere = record.all(Field::Region).chain(record.all(Field::Status));
+        let word = (record.get(Field::Condition))
+            .or_else(|| elsewhere.into_iter().find(|word| words::condition(word).is_some()))
+            .or(self.vocabulary.platform.unstated_condition);
         listing.condition = record.all(Field::Condition).filter_map(words::condition).min();
         listing.condition = listing.condition.or(word.and_then(words::condition));
         if let Some(word) = word.filter(|word| fold(word) != "unknown") {
@@ -120,140 +179,28 @@ impl Reading<'_> {
         listing.return_window_days = self.parsed(Field::ReturnDays, "days for returns");
         listing.country_of_origin = self.text(Field::Origin);
         listing.seller = self.record.get(Field::Seller).map(str::to_owned);
-        listing.seller_trust = self.decimal(Field::SellerTrust, "seller's trust");
+        let trust =
+            |text: &str| standing::quantity(text).filter(|trust| (0.0..=1.0).contains(trust));
+        listing.seller_trust = self.read(Field::SellerTrust, "seller's trust", trust);
+        listing.location = self.place();
+    }
+
+    fn place(&mut self) -> Option<Place> {
+        let is_place =
+            |name: &&str| words::condition(name).is_none() && standing::of_stray(name).is_none();
+        let region = self.record.all(Field::Region).find(is_place);
         let mut place = Place::default();
-        place.text = self.text(Field::Place);
-        (place.lat, place.lng) = (
-            self.decimal(Field::Latitude, "latitude"),
-            self.decimal(Field::Longitude, "longitude"),
-        );
-        listing.location = Some(place).filter(|place| *place != Place::default());
-        let ships_at_once = self.format == Format::Heureka && listing.available_in_days == Some(0);
-        listing.in_stock = match self.stock() {
-            Some(Stock::In) => Some(true),
-            Some(Stock::Out) => Some(false),
-            Some(Stock::Unknown) | None => ships_at_once.then_some(true),
-        };
-    }
-
-    fn stock(&mut self) -> Option<Stock> {
-        let record = self.record;
-        let is_out = |word| words::stock(word) == Some(Stock::Out);
-        if record.all(Field::Stock).chain(record.all(Field::Status)).any(is_out) {
-            return Some(Stock::Out);
-        }
-        let stated = record.all(Field::Stock).find_map(words::stock);
-        stated
-            .or_else(|| self.read(Field::Stock, "availability", words::stock))
-            .or_else(|| self.read(Field::Quantity, "quantity", words::stock))
-    }
-
-    /// The regular price, its currency, and the sale that may take its place.
-    fn prices(&self) -> Result<(Amount, Currency, Option<Sale>), Skip> {
-        let record = self.record;
-        let convention = self.convention()?;
-        let regular = match (record.written(Field::Price), record.get(Field::PriceCents)) {
-            (_, Some(cents)) => {
-                let currency =
-                    convention.stated.or(convention.default).ok_or_else(price::no_currency)?;
-                Some((price::whole_minor_units(cents)?, currency))
-            }
-            (price, None) => price.map(|price| convention.read(price)).transpose()?,
-        };
-        let convention = Convention {
-            stated: regular.map(|(_, currency)| currency).or(convention.stated),
-            ..convention
-        };
-        let reduced =
-            record.written(Field::SalePrice).map(|price| convention.read(price)).transpose()?;
-        let is_dated = [Field::SaleDates, Field::SaleFrom, Field::SaleUntil]
-            .iter()
-            .any(|&it| record.get(it).is_some());
-        // Many feeds write a sale price of zero for no sale.
-        match (regular, reduced.filter(|(price, _)| price.0 > 0)) {
-            (Some((regular, currency)), Some((reduced, _))) if reduced < regular => {
-                Ok((regular, currency, Some(self.dated(Sale::new(reduced, regular))?)))
-            }
-            (Some((price, currency)), _) => Ok((price, currency, None)),
-            // With dates, it would leave the price outside them unknown.
-            (None, Some((price, currency))) if !is_dated => Ok((price, currency, None)),
-            (None, _) => Err(Skip::missing(SkipReason::NoPrice, "price")),
-        }
-    }
-
-    fn convention(&self) -> Result<Convention, Skip> {
-        let (default, decimal) = (self.options.currency, self.options.decimal);
-        let Some(word) = self.record.get(Field::Currency) else {
-            return Ok(Convention { stated: None, default, decimal });
-        };
-        let candidates = price::currencies_of(word);
-        let stated = match candidates.as_slice() {
-            [only] => Some(*only),
-            _ => default.filter(|given| candidates.contains(given)),
-        };
-        let word = excerpt(word, 20);
-        match stated {
-            Some(_) => Ok(Convention { stated, default, decimal }),
-            None if candidates.is_empty() => Err(Skip::new(
-                SkipReason::InvalidValue,
-                format_args!("{word:?} is not a currency code such as USD or EUR"),
-            )),
-            None => Err(Skip::new(
-                SkipReason::NoCurrency,
-                format_args!(
-                    "several currencies use the sign {word:?}; name the right one with --currency"
-                ),
-            )),
-        }
-    }
-
-    fn dated(&self, mut sale: Sale) -> Result<Sale, Skip> {
-        let part = |field| self.record.get(field).unwrap_or_default();
-        let (from, until) = match self.record.get(Field::SaleDates) {
-            Some(range) => date::ends_of(range)?,
-            None => (part(Field::SaleFrom), part(Field::SaleUntil)),
-        };
-        sale.from = (!from.is_empty()).then(|| date::start(from)).transpose()?;
-        sale.until = (!until.is_empty()).then(|| date::end(until)).transpose()?;
-        Ok(sale)
-    }
-
-    /// The cheapest rate to the buyers' country. No rate means unknown, never free.
-    fn shipping(&mut self, currency: Currency) -> Result<Option<Amount>, Skip> {
-        let record = self.record;
-        if let Some(cents) = record.get(Field::ShippingCents) {
-            return price::whole_minor_units(cents).map(Some);
-        }
-        let mut countries =
-            record.rates.iter().map(|rate| rate.country.as_str()).filter(|it| !it.is_empty());
-        let country = match (self.options.country.as_deref(), countries.next()) {
-            (Some(given), _) => given,
-            (None, Some(first)) if countries.any(|other| !other.eq_ignore_ascii_case(first)) => {
-                self.notes.add("countries", || {
-                    "shipping costs to several countries were left out; name your buyers' with --country".to_owned()
-                });
-                return Ok(None);
-            }
-            (None, only) => only.unwrap_or_default(),
-        };
-        let convention =
-            Convention { stated: Some(currency), default: None, decimal: self.options.decimal };
-        let mut costs = Vec::new();
-        for rate in record
-            .rates
-            .iter()
-            .filter(|it| it.country.is_empty() || it.country.eq_ignore_ascii_case(country))
-        {
-            match convention.read(Written { text: &rate.price, is_number: false }) {
-                Ok((cost, _)) => costs.push(cost),
-                Err(skip) if skip.reason == SkipReason::AmbiguousPrice => return Err(skip),
-                Err(_) if matches!(fold(&rate.price).as_str(), "free" | "freeshipping") => {
-                    costs.push(Amount(0));
-                }
-                Err(_) => self.leave_out("shipping cost", &rate.price),
-            }
-        }
-        Ok(costs.into_iter().min())
+        place.text = self.text(Field::Place).map(|town| match region {
+            Some(region) if !town.ends_with(region) => format!("{town}, {region}"),
+            _ => town,
+        });
+        let within =
+            |most: f64| move |text: &str| standing::quantity(text).filter(|it| it.abs() <= most);
+        let lat = self.read(Field::Latitude, "latitude", within(90.0));
+        let lng = self.read(Field::Longitude, "longitude", within(180.0));
+        // Databases write zeros for a place that they do not know.
+        (place.lat, place.lng) = lat.zip(lng).filter(|&point| point != (0.0, 0.0)).unzip();
+        Some(place).filter(|place| *place != Place::default())
     }
 
     fn text(&self, field: Field) -> Option<String> {
@@ -262,12 +209,6 @@ impl Reading<'_> {
 
     fn parsed<T: FromStr>(&mut self, field: Field, label: &'static str) -> Option<T> {
         self.read(field, label, |text| text.strip_suffix(".0").unwrap_or(text).parse().ok())
-    }
-
-    fn decimal(&mut self, field: Field, label: &'static str) -> Option<f64> {
-        self.read(field, label, |text| {
-            text.replace(',', ".").parse().ok().filter(|it: &f64| it.is_finite())
-        })
     }
 
     /// An optional value that cannot be read costs the listing only that value.
@@ -285,12 +226,45 @@ impl Reading<'_> {
         value
     }
 
-    fn leave_out(&mut self, label: &'static str, text: &str) {
-        let id = self.record.get(Field::Id).unwrap_or_default();
+    pub(super) fn leave_out(&mut self, label: &'static str, text: &str) {
+        let id = self.id.unwrap_or_default();
         self.notes.add(label, || {
             let (text, id) = (excerpt(text, 40), excerpt(id, 60));
             format!("{label}: values such as {text:?} (id {id}) are not understood, and count as unknown")
         });
+    }
+
+    /// Stops the import over a value. `{}` in the advice stands for its column.
+    pub(super) fn doubt(&self, entry: &Entry, problem: &str, advice: &str) -> Skip {
+        let column = self.vocabulary.numbered(entry.column);
+        let (label, reference) = column.map(|it| (it.label(), it.reference())).unwrap_or_default();
+        let (text, advice) = (excerpt(&entry.text, 40), advice.replace("{}", &reference));
+        let message = format!("{text:?} in the column {label} {problem}; {advice}");
+        // Each piece of advice is given once.
+        Skip { doubt: Some(label + &advice), ..Skip::new(SkipReason::InvalidValue, message) }
+    }
+
+    /// Stops the import over a word that it does not know.
+    pub(super) fn unknown_word(&self, entry: &Entry, meanings: &str) -> Skip {
+        let word = excerpt(&entry.text, 40);
+        let advice = format!(
+            "say what it means with --read-as \"{word}=WORD\", where WORD is {meanings}, or if the column \
+             decides nothing add --ignore {{}}"
+        );
+        self.doubt(entry, "is not understood", &advice)
+    }
+
+    fn suspicion(&self, entry: &Entry) -> Skip {
+        let column = self.vocabulary.numbered(entry.column);
+        let topic = match column.as_ref().and_then(|column| column.meanings.first()) {
+            Some(Meaning::Suspect(topic)) => *topic,
+            _ => super::unknown::Topic::Status,
+        };
+        let advice = format!(
+            "if it does, add --map FIELD={{}} with the field {}, and if not, --ignore {{}}",
+            topic.fields()
+        );
+        self.doubt(entry, &format!("looks as if it decided {}", topic.noun()), &advice)
     }
 }
 

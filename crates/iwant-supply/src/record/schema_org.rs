@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::nested::{member, one_or_many, scalar};
-use super::{Field, Record, Vocabulary};
+use super::{Field, Naming, Record, Vocabulary};
 use crate::read::Skip;
 use crate::{Result, SkipReason};
 
@@ -14,8 +14,12 @@ const PRODUCTS: &str = "Product ProductGroup ProductModel ProductCollection Indi
 /// Related and similar products are not among these: the page does not offer them.
 const HOLDERS: [&str; 4] = ["graph", "mainentity", "itemlistelement", "item"];
 
+/// What marks a price as a member's, a payment of several, or that of a unit.
+const PARTIAL_PRICES: &str =
+    "validformembertier pricecomponenttype billingduration referencequantity";
+
 /// Hands over each thing on offer in a JSON-LD value: its record, or why it is no product.
-pub(crate) fn products(
+pub(super) fn products(
     value: &Value,
     vocabulary: &Vocabulary,
     each: &mut dyn FnMut(Result<Record, Skip>) -> Result<()>,
@@ -47,9 +51,14 @@ fn product(
 ) -> Result<()> {
     let mut record = record_of(node, vocabulary);
     if let Some(group) = group {
-        record.become_variant_of(group);
+        record.options = record.usual_options();
+        record.become_nested_variant_of(group);
     }
+    let name =
+        [Field::Group, Field::Id, Field::Url, Field::Title].iter().find_map(|it| record.get(*it));
+    let name = name.unwrap_or_default().to_owned();
     if let Some(variants) = member(node, "hasvariant") {
+        record.set(Field::Group, name);
         return one_or_many(variants)
             .iter()
             .try_for_each(|variant| product(variant, Some(&record), vocabulary, each));
@@ -74,7 +83,14 @@ fn product(
         if is_alone {
             offer.remove(Field::Title);
         }
-        offer.become_variant_of(&record);
+        offer.become_nested_variant_of(&record);
+        (offer.is_variant, offer.options) = (record.is_variant, record.options.clone());
+        if offer.naming == Naming::Shared {
+            offer.naming = record.naming;
+        }
+        if !is_alone {
+            offer.set(Field::Group, &name);
+        }
         each(offer)?;
     }
     Ok(())
@@ -83,16 +99,24 @@ fn product(
 fn offer(node: &Value, vocabulary: &Vocabulary) -> Record {
     let mut offer = record_of(node, vocabulary);
     // A price with a type is a list or struck-through price, unless the type is the sale's.
+    let is_of = |price: &Value, wanted: &str| {
+        member(price, "pricetype").and_then(scalar).map(|kind| kind.ends_with(wanted))
+    };
     let is_charged = |price: &&Value| {
-        let kind = member(price, "pricetype").and_then(scalar);
-        kind.is_none_or(|kind| kind.ends_with("SalePrice"))
-            && member(price, "validformembertier").is_none()
+        is_of(price, "SalePrice") != Some(false) && member(price, PARTIAL_PRICES).is_none()
     };
     let prices = member(node, "pricespecification").map_or(&[][..], one_or_many);
     if let Some(price) = prices.iter().find(is_charged) {
         let mut price = record_of(price, vocabulary);
         price.entries.retain(|entry| matches!(entry.field, Field::Price | Field::Currency));
         offer.inherit(&price);
+    }
+    let struck = prices.iter().find(|price| is_of(price, "StrikethroughPrice") == Some(true));
+    if let Some(mut price) =
+        struck.and_then(|price| record_of(price, vocabulary).entry(Field::Price).cloned())
+    {
+        price.field = Field::CompareAt;
+        offer.insert(price);
     }
     offer
 }

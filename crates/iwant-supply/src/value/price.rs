@@ -33,23 +33,35 @@ const SIGNS: &[(&str, &str)] = &[
     ("lei", "RON MDL"),
     ("fr", "CHF XOF XAF XPF"),
     ("₽", "RUB"),
+    // The code until 1998, which Yandex's feeds still write.
+    ("rur", "RUB"),
     ("руб", "RUB BYN"),
     ("₴", "UAH"),
     ("грн", "UAH"),
     ("₹", "INR"),
     ("rs", "INR PKR LKR NPR"),
     ("₩", "KRW"),
+    ("฿", "THB"),
+    ("₫", "VND"),
+    ("₱", "PHP"),
+    ("₦", "NGN"),
     ("₺", "TRY"),
     ("tl", "TRY"),
     ("₪", "ILS"),
 ];
 
-/// A price as it stands in a feed.
+/// A value as it stands in a feed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Written<'a> {
     pub text: &'a str,
     /// It was a number in JSON or a workbook, so a point in it is a decimal point.
     pub is_number: bool,
+}
+
+impl<'a> From<&'a str> for Written<'a> {
+    fn from(text: &'a str) -> Self {
+        Self { text, is_number: false }
+    }
 }
 
 /// What settles the reading of a record's prices.
@@ -242,7 +254,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str, convention: Convention) -> Result<String, SkipReason> {
-        let price = convention.read(Written { text, is_number: false });
+        let price = convention.read(text.into());
         price.map(|(amount, code)| format!("{} {code}", amount.0)).map_err(|skip| skip.reason)
     }
 

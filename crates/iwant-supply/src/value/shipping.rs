@@ -14,13 +14,19 @@ static COMMA_BEFORE_RATE: LazyLock<Regex> = LazyLock::new(|| pattern(r",\s*((?:[
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Rate {
     pub country: String,
+    /// It holds only for a region or some postcodes.
+    pub is_regional: bool,
     pub price: String,
 }
+
+/// The parts of a rate that narrow it to less than a country.
+pub(crate) const REGIONS: &str =
+    "region postalcode locationid locationgroupname addressregion postalcoderange postalcodeprefix";
 
 /// Reads a cell of rates. Its column's `name` may give the order, as `shipping(country:price)` does.
 pub(crate) fn rates(text: &str, name: &str) -> Vec<Rate> {
     if !text.contains(':') {
-        return vec![Rate { country: String::new(), price: text.to_owned() }];
+        return vec![Rate { country: String::new(), is_regional: false, price: text.to_owned() }];
     }
     let order = name.split_once('(').map_or("", |(_, order)| order);
     let place_of = |part| order.split(':').position(|name| fold(name) == part);
@@ -32,8 +38,18 @@ pub(crate) fn rates(text: &str, name: &str) -> Vec<Rate> {
         let has_currency =
             |part: &&str| part.contains(char::is_alphabetic) && part.starts_with(char::is_numeric);
         let usual = parts.iter().rposition(has_currency).filter(|&place| place >= 3);
-        let price = parts.get(price.or(usual).unwrap_or(parts.len() - 1))?;
+        let price_place = price.or(usual).unwrap_or(parts.len() - 1);
+        // Without an order, it is country:region:service:price.
+        let is_region = |place| match order.split(':').nth(place).filter(|_| price.is_some()) {
+            Some(name) => REGIONS.split(' ').any(|region| region == fold(name)),
+            None => (1..price_place.saturating_sub(1)).contains(&place),
+        };
+        let price = parts.get(price_place)?;
         Some(Rate {
+            is_regional: parts
+                .iter()
+                .enumerate()
+                .any(|(place, it)| !it.is_empty() && is_region(place)),
             country: (*parts.get(country.unwrap_or(0))?).to_owned(),
             price: (*price).to_owned(),
         })
@@ -49,13 +65,22 @@ mod tests {
     fn rates_are_told_apart() {
         let read = |text, name| {
             let rates = rates(text, name).into_iter();
-            rates.map(|rate| format!("{}={}", rate.country, rate.price)).collect::<Vec<_>>()
+            rates
+                .map(|rate| {
+                    let part = if rate.is_regional { "part of " } else { "" };
+                    format!("{part}{}={}", rate.country, rate.price)
+                })
+                .collect::<Vec<_>>()
         };
         assert_eq!(
             read("FR:::5,00 EUR,DE::2 days:7 EUR;:::9", "shipping"),
             ["FR=5,00 EUR", "DE=7 EUR", "=9"]
         );
-        assert_eq!(read("US:CA:Ground:4 USD:1:3", "shipping"), ["US=4 USD"]);
+        assert_eq!(read("US:CA:Ground:4 USD:1:3", "shipping"), ["part of US=4 USD"]);
+        assert_eq!(
+            read("US:94043:0 USD", "shipping(country:postal_code:price)"),
+            ["part of US=0 USD"]
+        );
         assert_eq!(read("4 USD:US", "shipping(price:country)"), ["US=4 USD"]);
     }
 }

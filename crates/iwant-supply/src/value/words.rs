@@ -1,105 +1,75 @@
 //! Keywords and barcodes.
 
-use iwant_core::{Condition, Stock};
+use iwant_core::Condition;
 
-use super::fold;
+use super::bare;
 
-/// A keyword in its folded form. schema.org writes its keywords as links.
-fn keyword(text: &str) -> String {
-    fold(text.rsplit_once("schema.org/").map_or(text, |(_, word)| word))
+const CONDITIONS: &[(Condition, &str)] = &[
+    (
+        Condition::New,
+        "new brandnew newwithtags newwithbox neu neuf nuevo nuovo novo nieuw nove novy nowy nowe новыи новии",
+    ),
+    (
+        Condition::LikeNew,
+        "likenew usedlikenew asnew openbox openboxnew mint newother newotherseedetails newwithouttags \
+         newwithoutbox wieneu neuwertig commeneuf comonuevo",
+    ),
+    (
+        Condition::Good,
+        "good usedgood verygood usedverygood excellent preownedexcellent preownedgood refurbished renewed \
+         sellerrefurbished certifiedrefurbished excellentrefurbished verygoodrefurbished goodrefurbished \
+         reconditioned remanufactured reconditionne generaluberholt reacondicionado ricondizionato gut sehrgut",
+    ),
+    (Condition::Fair, "fair usedfair preownedfair acceptable usedacceptable"),
+    (
+        Condition::Used,
+        "used secondhand preowned cpo damaged poor newwithdefects forpartsornotworking bazar gebraucht occasion \
+         usado usato gebruikt pouzite uzywany бу",
+    ),
+];
+
+/// A keyword in its bare form. schema.org writes its keywords as links.
+pub(super) fn keyword(text: &str) -> String {
+    bare(text.rsplit_once("schema.org/").map_or(text, |(_, word)| word))
+}
+
+/// Whether a cell is what people and programs write for "nothing here".
+pub(crate) fn is_placeholder(text: &str) -> bool {
+    text.len() <= 6
+        && (text.chars().all(|c| matches!(c, '-' | '–' | '—'))
+            || ["n/a", "#n/a", "n.a.", "null", "nan", "\\N"]
+                .iter()
+                .any(|it| it.eq_ignore_ascii_case(text)))
 }
 
 pub(crate) fn flag(text: &str) -> Option<bool> {
-    match fold(text).as_str() {
-        "1" if text.contains('-') => Some(false),
-        "1" | "true" | "yes" | "y" | "ja" | "oui" | "si" | "sí" | "ano" | "да" | "wahr"
-        | "vrai" => Some(true),
-        "0" | "false" | "no" | "n" | "nein" | "non" | "ne" | "nie" | "нет" | "falsch" | "faux" => {
-            Some(false)
-        }
+    // WooCommerce writes -1 for a draft.
+    match (text, text.trim_start_matches('\'').replace(',', ".").parse::<f64>()) {
+        ("✓" | "✔", _) | (_, Ok(1.0)) => return Some(true),
+        ("✗" | "✘", _) | (_, Ok(0.0 | -1.0)) => return Some(false),
+        _ => {}
+    }
+    match bare(text).as_str() {
+        "true" | "t" | "yes" | "y" | "ja" | "j" | "oui" | "si" | "sim" | "tak" | "ano" | "да"
+        | "так" | "ναι" | "wahr" | "vrai" | "verdadero" | "verdadeiro" | "vero" | "waar"
+        | "prawda" | "pravda" | "истина" => Some(true),
+        "false" | "f" | "no" | "n" | "nein" | "non" | "nao" | "nee" | "nej" | "ne" | "nie"
+        | "нет" | "ні" | "οχι" | "falsch" | "faux" | "falso" | "onwaar" | "fałsz" | "nepravda"
+        | "ложь" => Some(false),
         _ => None,
-    }
-}
-
-/// Whether a status says that the shop does not offer the thing.
-pub(crate) fn is_withheld(status: &str) -> bool {
-    const WORDS: &[&str] = &[
-        "draft",
-        "archived",
-        "private",
-        "hidden",
-        "staging",
-        "inactive",
-        "disabled",
-        "deleted",
-        "unpublished",
-        "sold",
-    ];
-    flag(status) == Some(false) || WORDS.contains(&fold(status).as_str())
-}
-
-/// Reads a word for availability, or a quantity.
-pub(crate) fn stock(text: &str) -> Option<Stock> {
-    if let Ok(quantity) =
-        text.trim_start_matches(['\'', '>']).trim_end_matches('+').replace(',', ".").parse::<f64>()
-    {
-        return quantity.is_finite().then_some(Some(quantity > 0.0).into());
-    }
-    match keyword(text).as_str() {
-        "instock"
-        | "available"
-        | "limitedavailability"
-        | "limitedstock"
-        | "lowstock"
-        | "onlineonly"
-        | "instoreonly"
-        | "enstock"
-        | "auflager"
-        | "lieferbar"
-        | "disponible"
-        | "skladem"
-        | "skladom"
-        | "вналичии" => Some(Stock::In),
-        "outofstock"
-        | "notinstock"
-        | "soldout"
-        | "sold"
-        | "discontinued"
-        | "unavailable"
-        | "notavailable"
-        | "pending"
-        | "markassold"
-        | "reserved"
-        | "épuisé"
-        | "rupturedestock"
-        | "ausverkauft"
-        | "agotado"
-        | "vyprodáno"
-        | "vypredané"
-        | "нетвналичии" => Some(Stock::Out),
-        "preorder" | "presale" | "backorder" | "onbackorder" | "availablefororder"
-        | "madetoorder" | "unknown" => Some(Stock::Unknown),
-        _ => flag(text).map(|in_stock| Some(in_stock).into()),
     }
 }
 
 pub(crate) fn condition(text: &str) -> Option<Condition> {
     let word = keyword(text);
-    Some(match word.strip_suffix("condition").unwrap_or(&word) {
-        "new" | "brandnew" | "newwithtags" | "neu" | "neuf" | "nuevo" | "nuovo" | "novo"
-        | "nieuw" | "nové" | "nový" | "новый" => Condition::New,
-        "likenew" | "usedlikenew" | "asnew" | "openbox" | "openboxnew" | "mint" => {
-            Condition::LikeNew
-        }
-        "good" | "usedgood" | "verygood" | "usedverygood" | "excellent" | "refurbished"
-        | "renewed" | "reconditioned" | "remanufactured" | "reconditionné" | "generalüberholt" => {
-            Condition::Good
-        }
-        "fair" | "usedfair" | "acceptable" | "usedacceptable" => Condition::Fair,
-        "used" | "secondhand" | "preowned" | "cpo" | "damaged" | "poor" | "bazar" | "gebraucht"
-        | "occasion" | "usado" | "usato" | "použité" | "бу" => Condition::Used,
-        _ => return None,
-    })
+    let word = word.strip_suffix("condition").unwrap_or(&word);
+    let has = |words: &str| words.split(' ').any(|known| known == word);
+    CONDITIONS.iter().find(|(_, words)| has(words)).map(|(condition, _)| *condition)
+}
+
+/// The first right barcode in a list such as `ean:4006381333931; upc:036000291452`.
+pub(crate) fn gtin_among(list: &str) -> Option<String> {
+    list.split([';', ',', '|']).find_map(|entry| gtin(entry.rsplit(':').next()?))
 }
 
 /// The barcode, if its check digit is right. Spreadsheets drop a UPC's leading zero, and guard
@@ -131,19 +101,19 @@ mod tests {
 
     #[test]
     fn keywords_are_read_in_any_spelling() {
-        let stocks =
-            ["In Stock", "https://schema.org/SoldOut", "PRE-ORDER", "12", "'-1", "soon"].map(stock);
-        let (is_in, is_out) = (Some(Stock::In), Some(Stock::Out));
-        assert_eq!(stocks, [is_in, is_out, Some(Stock::Unknown), is_in, is_out, None]);
         assert_eq!(condition("http://schema.org/RefurbishedCondition"), Some(Condition::Good));
         assert_eq!(condition("open_box_new"), Some(Condition::LikeNew));
-        assert_eq!(["'-1", "Draft", "1", "active"].map(is_withheld), [true, true, false, false]);
+        assert_eq!(condition("Новый"), Some(Condition::New));
+        assert_eq!(
+            ["Não", "'-1", "WAHR", "2"].map(flag),
+            [Some(false), Some(false), Some(true), None]
+        );
     }
 
     #[test]
     fn a_barcode_needs_its_check_digit() {
         assert_eq!(gtin("'4006381333931").as_deref(), Some("4006381333931"));
-        assert_eq!(gtin("36000291452").as_deref(), Some("036000291452"));
+        assert_eq!(gtin_among("asin:B01; upc:36000291452").as_deref(), Some("036000291452"));
         assert_eq!(
             ["4006381333932", "4.00638E+12", "00000000", ""].map(gtin),
             [None, None, None, None]

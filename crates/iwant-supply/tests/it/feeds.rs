@@ -5,8 +5,9 @@ use std::ops::ControlFlow;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use iwant_core::{Currency, Timestamp};
+use iwant_core::{Currency, Listing, Timestamp};
 use iwant_supply::{Feed, ReadOptions, Report, Result};
+use serde::Deserialize as _;
 use serde_json::{Value, json};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
@@ -82,7 +83,7 @@ pub(crate) const LISTINGS: &str = r#"{"source_id": "007", "title": "Café table"
 {"source_id": 2, "title": "Saw", "price_cents": 1250, "price_currency": "EUR", "in_stock": false}
 "#;
 
-pub(crate) const ALL: [&str; 12] = [
+const SAMPLES: [&str; 12] = [
     RSS,
     ATOM,
     HEUREKA,
@@ -96,6 +97,11 @@ pub(crate) const ALL: [&str; 12] = [
     IMPACT,
     LISTINGS,
 ];
+
+/// A feed of every kind.
+pub(crate) fn all() -> impl Iterator<Item = &'static str> {
+    SAMPLES.into_iter().chain(crate::exports::EXPORTS.iter().map(|(_, feed, _)| *feed))
+}
 
 pub(crate) fn now() -> Timestamp {
     "2030-01-01".parse().unwrap()
@@ -122,6 +128,19 @@ pub(crate) fn read(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Vec<Value>
     let (listings, report) = try_read(Feed::from_bytes(bytes.as_ref().to_vec()), options).unwrap();
     assert!(report.is_success(), "{report}");
     listings
+}
+
+/// A listing's id, title, price, stock and product, on one line.
+pub(crate) fn brief(listing: &Value) -> String {
+    let listing = Listing::deserialize(listing).unwrap();
+    let Listing { source_id, title, price_cents, in_stock, group_id, .. } = &listing;
+    let was = listing.reduced_from().map(|regular| format!(" was {}", regular.0));
+    let stock = in_stock.map(|is_in| if is_in { ", in stock" } else { ", sold out" }.to_owned());
+    let rest: String = [was, stock, group_id.as_ref().map(|id| format!(", of {id}"))]
+        .into_iter()
+        .flatten()
+        .collect();
+    format!("{source_id}: {title}, {}{rest}", price_cents.0)
 }
 
 /// What the operator is told of a feed that must fail.
@@ -169,6 +188,10 @@ pub(crate) fn sheet(rows: &Value) -> String {
 }
 
 pub(crate) fn workbook_of(sheet: &str) -> Vec<u8> {
+    styled_workbook(sheet, "<styleSheet></styleSheet>")
+}
+
+pub(crate) fn styled_workbook(sheet: &str, styles: &str) -> Vec<u8> {
     const KINDS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let relation = |kind, target| {
         format!(
@@ -183,6 +206,7 @@ pub(crate) fn workbook_of(sheet: &str) -> Vec<u8> {
         ("_rels/.rels", &relation("officeDocument", "xl/workbook.xml")),
         ("xl/workbook.xml", &book),
         ("xl/_rels/workbook.xml.rels", &relation("worksheet", "worksheets/1.xml")),
+        ("xl/styles.xml", styles),
         ("xl/worksheets/1.xml", sheet),
     ])
 }

@@ -35,7 +35,7 @@ fn google() {
 fn heureka() {
     let saw = json!({
         "source_id": "1", "title": "Pila 400", "price_cents": 121_050, "price_currency": "EUR", "condition": "used",
-        "in_stock": true, "available_in_days": 0, "shipping_cents": 0, "attributes": {"Barva": "modrá", "condition": "bazar"},
+        "in_stock": true, "available_in_days": 0, "shipping_cents": 0, "attributes": {"color": "modrá", "condition": "bazar"},
     });
     check(HEUREKA, Format::Heureka, json!([saw]));
 }
@@ -48,17 +48,18 @@ fn shopify() {
     );
     let small = json!({
         "source_id": "tee/S", "title": "Tee - S", "price_cents": 1000, "price_currency": "EUR", "url": url, "images": images,
-        "brand": "Acme", "gtin": "4006381333931", "in_stock": true, "attributes": {"Size": "S"},
+        "brand": "Acme", "gtin": "4006381333931", "in_stock": true, "attributes": {"size": "S"}, "group_id": "tee",
     });
     let large = json!({
         "source_id": "tee/L", "title": "Tee - L", "price_cents": 1200, "price_currency": "EUR", "url": url, "images": images,
-        "brand": "Acme", "in_stock": false, "attributes": {"Size": "L"},
+        "brand": "Acme", "in_stock": false, "attributes": {"size": "L"}, "group_id": "tee",
     });
     check(SHOPIFY_CSV, Format::Shopify, json!([small, large]));
     let tee = json!({
-        "source_id": "11", "title": "Tee - S / Red", "price_cents": 1000, "price_currency": "EUR", "url": url,
+        "source_id": "11", "title": "Tee - S / Red", "price_cents": 1000, "price_currency": "EUR", "group_id": "tee",
+        "url": format!("{url}?variant=11"), "sale": {"price_cents": 1000, "regular_price_cents": 2000},
         "description": "Soft", "images": ["https://cdn.example/1.jpg"], "brand": "Acme", "in_stock": false,
-        "attributes": {"Size": "S", "Color": "Red", "tags": "a, b"},
+        "attributes": {"size": "S", "color": "Red", "tags": "a, b"},
     });
     check(SHOPIFY_JSON, Format::Shopify, json!([tee]));
 }
@@ -67,7 +68,7 @@ fn shopify() {
 fn woocommerce() {
     let tee = json!({
         "source_id": "3", "title": "Tee - S", "price_cents": 1000, "price_currency": "EUR", "description": "Soft\nLight",
-        "attributes": {"Size": "S"}, "sale": {"price_cents": 800, "regular_price_cents": 1000, "until": "2029-06-30T23:59:59Z"},
+        "group_id": "2", "attributes": {"size": "S"}, "sale": {"price_cents": 800, "regular_price_cents": 1000, "until": "2029-06-30T23:59:59Z"},
     });
     check(WOOCOMMERCE, Format::WooCommerce, json!([tee]));
 }
@@ -76,7 +77,8 @@ fn woocommerce() {
 fn json_ld() {
     let tee = json!({
         "source_id": "S", "title": "Tee, small", "price_cents": 113, "price_currency": "USD", "brand": "Acme",
-        "condition": "new", "in_stock": true, "shipping_cents": 0,
+        "condition": "new", "in_stock": true, "shipping_cents": 0, "group_id": "Tee",
+        "sale": {"price_cents": 113, "regular_price_cents": 2000},
     });
     check(JSON_LD_PAGE, Format::JsonLd, json!([tee]));
 }
@@ -115,7 +117,8 @@ fn acp() {
     let tee = json!({
         "source_id": "v", "title": "Tee - Small", "price_cents": 1999, "price_currency": "USD", "description": "Soft",
         "images": ["https://shop.example/i"], "condition": "used", "in_stock": true,
-        "attributes": {"Size": "S", "condition": "secondhand"},
+        "attributes": {"size": "S", "condition": "secondhand"}, "group_id": "p",
+        "sale": {"price_cents": 1999, "regular_price_cents": 2500},
     });
     check(ACP, Format::Acp, json!([tee]));
 }
@@ -127,7 +130,8 @@ fn affiliates() {
         "brand": "Acme", "in_stock": true,
     });
     check(CJ, Format::Cj, json!([saw]));
-    let saw = json!({"source_id": "1", "title": "Saw 24\"", "price_cents": 1250, "price_currency": "GBP", "in_stock": true, "shipping_cents": 300});
+    let saw = json!({"source_id": "1", "title": "Saw 24\"", "price_cents": 1250, "price_currency": "GBP", "in_stock": true, "shipping_cents": 300,
+        "sale": {"price_cents": 1250, "regular_price_cents": 2000}});
     check(IMPACT, Format::Impact, json!([saw]));
 }
 
@@ -160,7 +164,7 @@ fn shipping_to_several_countries_needs_the_buyers() {
 
 #[test]
 fn each_bad_row_is_reported_with_its_reason() {
-    let feed = "id,title,price\n1,Saw,5 EUR\n1,Saw,6 EUR\n,Saw,5 EUR\n3,,5 EUR\n4,Saw,\n5,Saw,5\n6,Saw,\"1,800 EUR\"\n7,Saw,ask\n8,Saw,12,50 EUR\n";
+    let feed = "id,title,price\n1,Saw,5 EUR\n1,Saw,6 EUR\n,Total,5 EUR\n3,,5 EUR\n4,Saw,\n5,Saw,5\n6,Saw,\"1,800 EUR\"\n7,Saw,ask\n8,Saw,12,50 EUR\n";
     let (listings, report) = try_read(Feed::from_bytes(feed), &ReadOptions::default()).unwrap();
     let skipped: Vec<_> =
         report.skipped_by_reason.iter().map(|it| (it.reason, it.first[0].at.as_str())).collect();

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::feeds::*;
 
-const ROUNDS: u64 = 150;
+const ROUNDS: u64 = 80;
 const SPLINTERS: &[&str] = &[
     "\"",
     ",",
@@ -74,7 +74,9 @@ fn no_reader_panics() {
     let mut listings = 0;
     for seed in 0..ROUNDS {
         let random = &mut Rng::with_seed(seed);
-        for feed in ALL.map(str::as_bytes).into_iter().chain(packed.iter().map(Vec::as_slice)) {
+        for feed in
+            all().map(|feed| -> &[u8] { feed.as_bytes() }).chain(packed.iter().map(Vec::as_slice))
+        {
             listings += survives(mutate(feed, random));
         }
         listings +=

@@ -7,7 +7,7 @@ use crate::feeds::*;
 
 #[test]
 fn encodings_line_ends_and_wrappings_change_nothing() {
-    for feed in ALL {
+    for feed in all() {
         let marked = format!("\u{FEFF}{feed}");
         let resaved = [
             marked.clone().into_bytes(),
@@ -16,7 +16,7 @@ fn encodings_line_ends_and_wrappings_change_nothing() {
             feed.replace('\n', "\r\n").into(),
             feed.replace('\n', "\r").into(),
             feed.replace('é', "e\u{301}").into(),
-            feed.trim_end().into(),
+            feed.trim_end_matches('\n').into(),
             format!("\n\n{feed}\n  \n").into(),
             gzip(feed.as_bytes()),
             zip(&[("__MACOSX/._feed", ""), ("feed", feed)]),
@@ -62,14 +62,26 @@ fn a_table_is_the_same_however_it_is_laid_out() {
 }
 
 #[test]
-fn an_old_encoding_is_declared_or_given_and_never_guessed() {
+fn an_old_encoding_is_declared_given_or_recognised() {
     let title = |listings: Vec<Value>| listings[0]["title"].clone();
     let xml = b"<?xml version='1.0' encoding='windows-1250'?><SHOP><SHOPITEM><ITEM_ID>1</ITEM_ID><PRODUCT>N\xF9\x9E</PRODUCT><PRICE_VAT>1</PRICE_VAT></SHOPITEM></SHOP>";
     assert_eq!(title(read(xml, &in_euros())), "Nůž");
 
+    let late: String = (0..8000).map(|id| format!("{id};Rake;1\n")).collect();
+    for (row, encoding, before) in [
+        ("x;Café crème, Größe M;9,90 €", encoding_rs::WINDOWS_1252, ""),
+        ("x;Café crème, Größe M;9,90 €", encoding_rs::WINDOWS_1252, late.as_str()),
+        ("x;Příliš žluťoučký kůň;9", encoding_rs::WINDOWS_1250, ""),
+        ("x;Сковорода чугунная;9", encoding_rs::WINDOWS_1251, ""),
+    ] {
+        let twin = format!("id;title;price\n{before}{row}\n");
+        assert_eq!(
+            read(encoding.encode(&twin).0, &in_euros()).pop(),
+            read(&twin, &in_euros()).pop()
+        );
+    }
+
     let (csv, mut options) = (b"id,title,price\n1,N\xF9\x9E,1\n", in_euros());
-    let (_, report) = try_read(Feed::from_bytes(csv), &options).unwrap();
-    assert!(report.replaced_characters == 2 && report.notes[0].contains("--encoding"), "{report}");
     options.encoding = Some("windows-1250".into());
     assert_eq!(title(read(csv, &options)), "Nůž");
 }
@@ -85,7 +97,7 @@ fn what_cannot_be_read_names_its_cause() {
         ),
         ("id,title,price,Price\n1,Saw,1,2\n", "two columns"),
         ("id,title,price\n4.00638E+12,Saw,1\n", "spreadsheet has rounded"),
-        ("id,title,price,sale price,sale end\n1,Saw,2,1,01/02/2030\n", "write it as 2027-05-31"),
+        ("id,title,price,sale price,sale end\n1,Saw,2,1,01/02/2030\n", "--dates day-first"),
         ("id,title,price_cents\n1,Saw,12.50\n", "--map price="),
         ("<!doctype html><html><body>Sign in</body></html>", "web page"),
         ("<Error><Code>AccessDenied</Code></Error>", "no product feed"),

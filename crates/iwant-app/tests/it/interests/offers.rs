@@ -145,3 +145,24 @@ async fn the_flow_works_on_an_embedders_own_catalogue() {
     assert_eq!(market.take("ended").await.date, market.clock.now());
     assert_eq!(market.status(&open).await, "offer_gone");
 }
+
+#[tokio::test]
+async fn an_interest_outlives_a_listing_that_its_feed_brings_back() {
+    const WHOLE: &str = "id,title,price,seller\n1,Hand saw,9,s\n2,Hand saw,9,s\n3,Hand saw,9,s\n";
+    const SHORT: &str = "id,title,price,seller\n1,Hand saw,9,s\n2,Hand saw,9,s\n";
+    let market = Market::with("").await;
+    let (interest, _) = market.sent(3).await;
+    let shop = crate::supply::Shop::feeding(&market, WHOLE).await;
+    for (feed, status) in [
+        (SHORT, "sent_to_seller"),
+        (WHOLE, "sent_to_seller"),
+        (SHORT, "sent_to_seller"),
+        (SHORT, "sent_to_seller"),
+        (SHORT, "offer_gone"),
+    ] {
+        shop.serve(Some(feed));
+        market.app.run_once().await.unwrap();
+        assert_eq!(market.status(&interest).await, status);
+        market.clock.advance(DAY / 24);
+    }
+}

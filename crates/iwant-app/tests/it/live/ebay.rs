@@ -31,6 +31,10 @@ async fn ebay() -> (Mock, String, Arc<AtomicU32>) {
             let errors = json!({"errors": [{"errorId": 1001, "domain": "OAuth", "category": "REQUEST"}]});
             return (StatusCode::UNAUTHORIZED, Json(errors)).into_response();
         }
+        if seen.headers["x-ebay-c-marketplace-id"] == "EBAY_IN" {
+            let errors = json!({"errors": [{"errorId": 12019, "category": "BUSINESS"}]});
+            return (StatusCode::CONFLICT, Json(errors)).into_response();
+        }
         let next = |origin: &str| format!("{origin}{SEARCH}?q=saw&offset=3");
         reply(match (seen.query["q"].as_str().unwrap(), seen.query["offset"].is_string()) {
             (_, true) => json!({"total": 5, "itemSummaries": [item("d", "999.00", "1000"), {"itemId": 5}]}),
@@ -41,6 +45,11 @@ async fn ebay() -> (Mock, String, Arc<AtomicU32>) {
             ("saw", _) => {
                 let elsewhere = seen.origin.replace("127.0.0.1", "localhost");
                 json!({"total": 5, "itemSummaries": [item("a", "19.99", "1000")], "next": next(&elsewhere)})
+            }
+            ("bow saw", _) => {
+                let mut group = item("v1|7|2", "4.00", "1000");
+                (group["title"], group["itemGroupType"]) = (json!("Bow saw"), json!("SELLER_DEFINED_VARIATIONS"));
+                json!({"total": 1, "itemSummaries": [group]})
             }
             _ => json!({"total": 0, "limit": 100, "offset": 0}),
         })
@@ -78,6 +87,46 @@ async fn pages_are_read_and_our_own_rules_apply() {
 
     let empty = search(&app, json!({"title": "anvil"})).await;
     assert_eq!((&empty["match_count"], &empty["degraded"]), (&json!(0), &json!(false)));
+}
+
+#[tokio::test]
+async fn shipping_is_asked_for_the_operators_place() {
+    for (settings, location) in [
+        ("marketplace = 'EBAY_DE'", "country%3DDE"),
+        ("country = 'us'\npostal_code = '02134'", "country%3DUS%2Czip%3D02134"),
+    ] {
+        let (mock, source, _) = ebay().await;
+        search(
+            &app_with(Database::sqlite(), &format!("{source}{settings}")).await,
+            json!({"title": "anvil"}),
+        )
+        .await;
+        assert_eq!(
+            mock.got(SEARCH)[0].headers["x-ebay-c-enduserctx"],
+            format!("contextualLocation={location}")
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_marketplace_that_cannot_be_searched_is_named() {
+    let (_, source, _) = ebay().await;
+    let app = app_with(Database::sqlite(), &format!("{source}marketplace = 'EBAY_IN'")).await;
+    assert!(failure(&app).await.contains("cannot search EBAY_IN"));
+}
+
+#[tokio::test]
+async fn the_price_of_one_variation_is_marked_and_wakes_nobody() {
+    let (_, source, _) = ebay().await;
+    let app = app_with(Database::sqlite(), &source).await;
+    let found = search(&app, json!({"title": "bow saw"})).await;
+    assert!(far(&found)[0]["attributes"]["variations"].is_string(), "{found}");
+    let created =
+        app.post("/v1/watches", json!({"title": "bow saw", "x_iwant_share": true})).await.ok();
+    app.app.run_once().await.unwrap();
+    let events =
+        app.get(&format!("/v1/watches/{}/events", created["watch"]["id"].as_str().unwrap())).await;
+    assert!(!events.text.contains("Bow saw"), "{}", events.text);
 }
 
 #[tokio::test]

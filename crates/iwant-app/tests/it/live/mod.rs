@@ -11,7 +11,7 @@ use axum::extract::Query;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse as _, Response};
 use axum::{Json, Router};
-use iwant_app::App;
+use iwant_app::{App, Clock as _};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
@@ -124,6 +124,12 @@ async fn search(app: &TestApp, mut arguments: Value) -> Value {
     app.post("/v1/search", arguments).await.ok()
 }
 
+/// Why the live source fails, as the log and `iwant doctor` tell it.
+async fn failure(app: &TestApp) -> String {
+    let source = &app.app.search().matcher().sources()[0];
+    source.search(&iwant_match::SourceQuery::new("saw")).await.unwrap_err().detail().to_owned()
+}
+
 /// The matches from the live source.
 fn far(response: &Value) -> Vec<&Value> {
     response["matches"]
@@ -184,4 +190,30 @@ async fn wrong_settings_are_named() {
         let message = built.unwrap_err().to_string();
         assert!(message.starts_with(start), "{message}");
     }
+}
+
+#[tokio::test]
+async fn a_live_and_an_imported_source_never_share_a_name() {
+    const SOURCE: &str = "kind = 'ucp'\nurl = 'http://127.0.0.1:1'\nkeep_for = '10m'";
+    let database = Database::sqlite();
+    let app = app_with(database.clone(), SOURCE).await;
+    let saw =
+        json!({"source_id": "1", "title": "Bow saw", "price_cents": 900, "price_currency": "USD"});
+    let refused =
+        app.app.upsert_listings("far", [serde_json::from_value(saw.clone()).unwrap()]).await;
+    assert!(refused.unwrap_err().to_string().contains("live source"));
+
+    // A program with other settings knows nothing of the live source.
+    let saw = [serde_json::from_value(saw).unwrap()];
+    app.app.store().upsert_listings("far", &saw, app.clock.now()).await.unwrap();
+    app.app.run_once().await.unwrap_err();
+    let created =
+        app.post("/v1/wants", json!({"title": "bow saw", "price_cents": 1000})).await.ok();
+    app.clock.advance(Duration::from_secs(3600));
+    app.app.run_once().await.unwrap_err();
+    let stored = app.get(&format!("/v1/wants/{}", created["want"]["id"].as_str().unwrap())).await;
+    assert!(stored.text.contains("Bow saw"), "{}", stored.text);
+
+    let built = App::builder(database.settings(&format!("[live.far]\n{SOURCE}"))).build().await;
+    assert!(built.unwrap_err().to_string().contains("an imported source has this name"));
 }

@@ -101,6 +101,69 @@ async fn variants_become_matches_over_either_transport() {
 }
 
 #[tokio::test]
+async fn a_shop_is_asked_in_a_version_that_both_speak() {
+    for (latest, has_older, profile) in [
+        ("2027-01-01", true, Some("profile.json")),
+        ("2026-08-25", false, Some("profile-2026-08-25.json")),
+        ("2027-01-01", false, None),
+    ] {
+        let mock = Mock::start(move |seen| match seen.path.as_str() {
+            "/.well-known/ucp" => {
+                let endpoint = if has_older { "newer" } else { "api" };
+                let mut profile = business_profile("rest", &format!("{}/{endpoint}", seen.origin));
+                profile["ucp"]["version"] = latest.into();
+                if has_older {
+                    profile["ucp"]["supported_versions"] = json!({"2026-04-08": format!("{}/older", seen.origin)});
+                }
+                reply(profile)
+            }
+            "/older" => reply(business_profile("rest", &format!("{}/api", seen.origin))),
+            _ => {
+                let unit = json!({"unit": "MTR", "scale": 2, "display_text": "m"});
+                let variant = json!({"id": "v", "price": {"amount": 79, "currency": "USD"}, "quantity_unit": unit});
+                reply(json!({"products": [{"title": "Sisal rope", "variants": [variant]}]}))
+            }
+        })
+        .await;
+        let app =
+            app_with(Database::sqlite(), &format!("kind = 'ucp'\nurl = '{}'", mock.url)).await;
+        let Some(profile) = profile else {
+            assert!(failure(&app).await.contains("version of UCP is 2027-01-01"));
+            continue;
+        };
+        let found = search(&app, json!({"title": "sisal rope"})).await;
+        assert_eq!(far(&found)[0]["title"], "Sisal rope (per m)");
+        assert!(
+            mock.got("/api/catalog/search")[0].headers["ucp-agent"]
+                .to_str()
+                .unwrap()
+                .contains(profile)
+        );
+        let served =
+            app.send("GET", &format!("/ucp/{profile}"), &[("Authorization", "")], "").await.ok();
+        assert_eq!(served["ucp"]["version"], if has_older { "2026-04-08" } else { latest });
+    }
+}
+
+#[tokio::test]
+async fn a_profile_that_the_shop_cannot_fetch_is_no_rate_limit() {
+    for transport in ["rest", "mcp"] {
+        let mock = Mock::start(move |seen| match seen.path.as_str() {
+            "/.well-known/ucp" => reply(business_profile(transport, &format!("{}/api", seen.origin))),
+            "/api" => {
+                let error = json!({"code": -32001, "message": "UCP discovery failed", "data": {"code": "profile_unreachable"}});
+                reply(json!({"jsonrpc": "2.0", "id": seen.json()["id"], "error": error}))
+            }
+            _ => (StatusCode::FAILED_DEPENDENCY, Json(json!({"code": "profile_unreachable"}))).into_response(),
+        })
+        .await;
+        let app =
+            app_with(Database::sqlite(), &format!("kind = 'ucp'\nurl = '{}'", mock.url)).await;
+        assert!(failure(&app).await.contains("cannot use our profile"));
+    }
+}
+
+#[tokio::test]
 async fn faults_degrade_the_reply() {
     for transport in ["rest", "mcp"] {
         let (mock, source) = shop(transport).await;

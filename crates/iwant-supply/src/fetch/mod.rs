@@ -1,5 +1,7 @@
 //! Feeds at a URL. The URL often holds a key, so no error repeats it.
 
+mod pages;
+
 use std::error::Error as _;
 use std::io::{self, Cursor, Read};
 use std::time::Duration;
@@ -19,10 +21,6 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(120);
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(4 * 60 * 60);
 const REDIRECTS: usize = 5;
-/// Enough of a page to tell whether it is empty, or the one before it again.
-const PAGE_HEAD_BYTES: usize = 4096;
-const PAGE_RETRIES: u32 = 4;
-const LONGEST_PAGE_WAIT: Duration = Duration::from_secs(60);
 
 /// Downloads feeds.
 #[derive(Clone, Debug)]
@@ -68,19 +66,15 @@ impl Fetcher {
 
     /// Starts a download, unless the feed is still the version that `known` describes.
     ///
-    /// For a Shopify shop's address or its `products.json`, the feed is all of its pages.
+    /// For the address of a Shopify or WooCommerce shop, or of its list of products, the feed is all
+    /// of that list's pages.
     ///
     /// # Errors
     ///
     /// If the server cannot be reached, or refuses. A later failure is the feed's.
     pub async fn fetch(&self, url: &Url, known: &Validators) -> Result<Option<(Feed, Validators)>> {
-        if let Some(pages) = shopify_pages(url) {
-            let first = self.page(&pages, 1).await;
-            if let Some(first) = first.ok().filter(Page::is_shopify) {
-                let (sender, feed) = pipe(url, None);
-                tokio::spawn(self.clone().send_pages(pages, first, sender));
-                return Ok(Some((feed, Validators::default())));
-            }
+        if let Some(feed) = self.all_pages(url).await {
+            return Ok(Some((feed, Validators::default())));
         }
         let conditions = [
             (header::IF_NONE_MATCH, &known.etag),
@@ -133,83 +127,6 @@ impl Fetcher {
             }
         }
         Err(refused(format_args!("it redirects more than {REDIRECTS} times")))
-    }
-
-    async fn page(&self, pages: &Url, number: u32) -> Result<Page> {
-        let mut url = pages.clone();
-        url.query_pairs_mut().append_pair("limit", "250").append_pair("page", &number.to_string());
-        let mut response = self.get(&url, HeaderMap::new()).await?;
-        for retry in 0..PAGE_RETRIES {
-            let wait = retry_after(&response).unwrap_or(Duration::from_secs(1 << retry));
-            if response.status() != StatusCode::TOO_MANY_REQUESTS || wait > LONGEST_PAGE_WAIT {
-                break;
-            }
-            tokio::time::sleep(wait).await;
-            response = self.get(&url, HeaderMap::new()).await?;
-        }
-        let mut page = Page { head: Vec::new(), rest: accepted(response)? };
-        while page.head.len() < PAGE_HEAD_BYTES
-            && let Some(chunk) = page.rest.chunk().await?
-        {
-            page.head.extend_from_slice(&chunk);
-        }
-        Ok(page)
-    }
-
-    async fn send_pages(self, pages: Url, mut page: Page, sender: Sender) {
-        let outcome = async {
-            for number in 2.. {
-                let (mark, is_last) = (page.mark().to_vec(), page.is_empty());
-                sender.send(Ok(Some(page.head))).await.map_err(|_| Error::cut_off("early"))?;
-                forward(page.rest, &sender).await?;
-                if is_last {
-                    break;
-                }
-                page = self.page(&pages, number).await?;
-                // A saved copy of the file comes whole, whichever page is asked for.
-                if page.mark() == mark {
-                    break;
-                }
-                if !page.is_shopify() {
-                    return Err(refused(format_args!("page {number} is not a list of products")));
-                }
-            }
-            Ok(None)
-        };
-        // The reader may have stopped already.
-        let _ = sender.send(outcome.await).await;
-    }
-}
-
-/// Where a Shopify shop at this address would list its products.
-fn shopify_pages(url: &Url) -> Option<Url> {
-    let is_shop = url.path() == "/" && url.query().is_none();
-    let mut pages = if is_shop { url.join("products.json").ok()? } else { url.clone() };
-    let kept = url.query_pairs().filter(|(name, _)| name != "limit" && name != "page");
-    pages.query_pairs_mut().clear().extend_pairs(kept);
-    pages.path().ends_with("/products.json").then_some(pages)
-}
-
-struct Page {
-    head: Vec<u8>,
-    rest: Response,
-}
-
-impl Page {
-    fn mark(&self) -> &[u8] {
-        &self.head[..self.head.len().min(PAGE_HEAD_BYTES)]
-    }
-
-    fn compact(&self) -> String {
-        String::from_utf8_lossy(self.mark()).split_whitespace().collect()
-    }
-
-    fn is_empty(&self) -> bool {
-        self.compact() == r#"{"products":[]}"#
-    }
-
-    fn is_shopify(&self) -> bool {
-        self.compact().starts_with(r#"{"products":["#)
     }
 }
 

@@ -1,36 +1,29 @@
 //! The search of eBay's Browse API.
 
+mod item;
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use iwant_client::wire::Reply;
-use iwant_core::{
-    Amount, Category, Condition, Currency, ErrorKind, Listing, ModePreference, Place, Timestamp,
-};
+use iwant_core::{Amount, Category, Condition, ErrorKind, ModePreference, Timestamp};
 use iwant_match::{SourceQuery, SupplySource};
 use reqwest::StatusCode;
-use serde::Deserialize;
+use serde::Serialize;
 use serde_json::json;
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::source::{Link, Page, RECORDS, Remote, unreadable};
-use crate::value::price::{Convention, Written};
+use self::item::{CONDITIONS, Item};
+use super::source::{Link, PAGES, Page, RECORDS, Remote, unreadable};
 
 const SCOPE: &str = "https://api.ebay.com/oauth/api_scope";
 const QUERY_CHARS: usize = 100;
 /// A token is renewed this early, so that it does not expire on the way.
 const TOKEN_MARGIN: Duration = Duration::from_secs(60);
-const FOR_PARTS: &str = "7000";
-const CONDITIONS: [(Condition, &[&str]); 5] = [
-    (Condition::New, &["1000"]),
-    (Condition::LikeNew, &["1500", "2750", "2990"]),
-    (Condition::Good, &["2000", "2010", "2020", "2030", "2500", "4000", "5000"]),
-    (Condition::Fair, &["3010", "6000"]),
-    (Condition::Used, &["1750", "3000"]),
-];
+const UNSUPPORTED_MARKETPLACE: u64 = 12019;
 
 /// eBay's fixed-price listings, as a source.
 pub struct Ebay {
@@ -40,6 +33,7 @@ pub struct Ebay {
     client_secret: String,
     marketplace: String,
     delivery_country: Option<String>,
+    postal_code: Option<String>,
     /// Held while a token is fetched, because eBay grants only 1,000 of them a day.
     token: Mutex<Option<(String, Timestamp)>>,
 }
@@ -59,6 +53,7 @@ impl Ebay {
             client_secret: client_secret.into(),
             marketplace: "EBAY_US".into(),
             delivery_country: None,
+            postal_code: None,
             token: Mutex::default(),
         }
     }
@@ -73,6 +68,12 @@ impl Ebay {
     #[must_use]
     pub fn delivery_country(self, code: impl Into<String>) -> Self {
         Self { delivery_country: Some(code.into()), ..self }
+    }
+
+    /// Where shipping is to, for the costs that eBay calculates by distance.
+    #[must_use]
+    pub fn postal_code(self, code: impl Into<String>) -> Self {
+        Self { postal_code: Some(code.into()), ..self }
     }
 
     /// Makes it a source.
@@ -113,7 +114,38 @@ impl Ebay {
 
     async fn get(&self, url: &Url, token: &str) -> iwant_client::Result<Reply> {
         let request = self.http.get(url.clone()).bearer_auth(token);
-        Reply::fetch(request.header("X-EBAY-C-MARKETPLACE-ID", &self.marketplace)).await
+        let request = request.header("X-EBAY-C-MARKETPLACE-ID", &self.marketplace);
+        Reply::fetch(request.header("X-EBAY-C-ENDUSERCTX", self.context())).await
+    }
+
+    /// Where the buyers are, without which shipping costs are for nowhere in particular.
+    fn context(&self) -> String {
+        let own = self.marketplace.rsplit('_').next().filter(|code| code.len() == 2);
+        let country = self.delivery_country.as_deref().or(own).unwrap_or("US");
+        let zip = self.postal_code.as_ref().map(|code| format!(",zip={code}")).unwrap_or_default();
+        let location = format!("country={country}{zip}");
+        format!(
+            "contextualLocation={}",
+            url::form_urlencoded::byte_serialize(location.as_bytes()).collect::<String>()
+        )
+    }
+
+    /// eBay's own message may quote the search, so only the error's number is told.
+    fn refusal(&self, reply: &Reply) -> Option<iwant_client::Error> {
+        match (reply.body["errors"][0]["errorId"].as_u64(), reply.status) {
+            (Some(UNSUPPORTED_MARKETPLACE), _) => Some(iwant_client::Error::Usage(format!(
+                "eBay cannot search {} (its error {UNSUPPORTED_MARKETPLACE}); set another marketplace",
+                self.marketplace
+            ))),
+            (_, StatusCode::BAD_REQUEST) => Some(iwant_client::Error::from_kind(
+                ErrorKind::InvalidParams,
+                "eBay refused the search",
+            )),
+            (Some(number), StatusCode::CONFLICT) => {
+                Some(iwant_client::Error::Usage(format!("eBay refused with its error {number}")))
+            }
+            _ => None,
+        }
     }
 
     /// eBay ignores a filter that it dislikes, which is harmless: every rule is judged again here.
@@ -150,33 +182,49 @@ impl Ebay {
     }
 }
 
+#[derive(Serialize)]
+pub(super) struct Request {
+    /// eBay needs every word to be in a title, so each thing that would do is a search of its own.
+    first: Url,
+    others: Vec<Url>,
+    /// Nobody is woken for a price that may be another variation's.
+    takes_groups: bool,
+}
+
 #[async_trait]
 impl Remote for Ebay {
-    type Request = Url;
+    type Request = Request;
 
-    fn request(&self, query: &SourceQuery) -> Option<Url> {
-        let words = keywords(&query.words);
-        if words.is_empty() || query.category == Some(Category::Services) {
-            return None;
-        }
-        let mut url = self.url("buy/browse/v1/item_summary/search");
+    fn request(&self, query: &SourceQuery) -> Option<Request> {
+        let choices = if query.choices.is_empty() {
+            std::slice::from_ref(&query.words)
+        } else {
+            &query.choices
+        };
         let filter = Some(self.filter(query)).filter(|filter| !filter.is_empty());
-        url.query_pairs_mut()
-            .append_pair("q", &words)
-            .append_pair("limit", &RECORDS.to_string())
-            .append_pair("fieldgroups", "MATCHING_ITEMS,EXTENDED")
-            .extend_pairs(filter.map(|filter| ("filter", filter)));
-        Some(url)
+        let search = |words: String| {
+            let mut url = self.url("buy/browse/v1/item_summary/search");
+            url.query_pairs_mut()
+                .append_pair("q", &words)
+                .append_pair("limit", &(RECORDS / choices.len().min(PAGES)).to_string())
+                .append_pair("fieldgroups", "MATCHING_ITEMS,EXTENDED")
+                .extend_pairs(filter.as_ref().map(|filter| ("filter", filter)));
+            url
+        };
+        let mut searches =
+            choices.iter().map(|words| keywords(words)).filter(|it| !it.is_empty()).map(search);
+        let first = searches.next().filter(|_| query.category != Some(Category::Services))?;
+        Some(Request { first, others: searches.collect(), takes_groups: !query.is_background })
     }
 
     async fn page(
         &self,
-        first: &Url,
+        request: &Request,
         next: Option<&str>,
         now: Timestamp,
     ) -> iwant_client::Result<Page> {
-        let url = next.map_or(Ok(first.clone()), Url::parse).ok();
-        let url = url.filter(|url| url.origin() == first.origin());
+        let url = next.map_or(Ok(request.first.clone()), Url::parse).ok();
+        let url = url.filter(|url| url.origin() == request.first.origin());
         let url = url.ok_or_else(|| unreadable("its next page is on another host"))?;
 
         let token = self.token(now, None).await?;
@@ -184,13 +232,7 @@ impl Remote for Ebay {
         if reply.status == StatusCode::UNAUTHORIZED {
             reply = self.get(&url, &self.token(now, Some(&token)).await?).await?;
         }
-        if reply.status == StatusCode::BAD_REQUEST {
-            return Err(iwant_client::Error::from_kind(
-                ErrorKind::InvalidParams,
-                "eBay refused the search",
-            ));
-        }
-        let mut reply = reply.into_json()?;
+        let mut reply = self.refusal(&reply).map_or_else(|| reply.into_json(), Err)?;
         // An empty result has a total and no list.
         let items = match reply["itemSummaries"].take() {
             items if items.is_null() && reply["total"].is_u64() => json!([]),
@@ -198,7 +240,10 @@ impl Remote for Ebay {
         };
         Ok(Page {
             next: reply["next"].as_str().map(str::to_owned),
-            ..Page::read(items, Item::listing)?
+            others: request.others.iter().filter(|_| next.is_none()).map(Url::to_string).collect(),
+            ..Page::read(items, |item: Item| {
+                item.listing().filter(|it| request.takes_groups || it.group_id.is_none())
+            })?
         })
     }
 }
@@ -228,94 +273,6 @@ fn keywords(words: &str) -> String {
         .join(" ")
 }
 
-/// What we take of an `ItemSummary`. The seller's name is personal data, and is left behind.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Item {
-    item_id: String,
-    title: String,
-    price: Money,
-    item_web_url: String,
-    short_description: Option<String>,
-    image: Option<Image>,
-    #[serde(default)]
-    additional_images: Vec<Image>,
-    #[serde(default)]
-    categories: Vec<ItemCategory>,
-    condition: Option<String>,
-    condition_id: Option<String>,
-    #[serde(default)]
-    shipping_options: Vec<Shipping>,
-    item_location: Option<Address>,
-}
-
-#[derive(Deserialize)]
-struct Money {
-    value: String,
-    currency: Currency,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Image {
-    image_url: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ItemCategory {
-    category_name: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Shipping {
-    shipping_cost: Option<Money>,
-}
-
-#[derive(Deserialize)]
-struct Address {
-    city: Option<String>,
-    country: Option<String>,
-}
-
-impl Money {
-    fn amount(&self) -> Option<Amount> {
-        let convention = Convention { stated: Some(self.currency), ..Convention::default() };
-        Some(convention.read(Written { text: &self.value, is_number: true }).ok()?.0)
-    }
-}
-
-impl Item {
-    fn listing(self) -> Option<Listing> {
-        let condition_id = self.condition_id.as_deref().unwrap_or_default();
-        if condition_id == FOR_PARTS {
-            return None;
-        }
-        let currency = self.price.currency;
-        let mut listing = Listing::new(self.item_id, self.title, self.price.amount()?, currency);
-        (listing.url, listing.description) = (Some(self.item_web_url), self.short_description);
-        let images = self.image.into_iter().chain(self.additional_images);
-        listing.images = images.filter_map(|image| image.image_url).collect();
-        listing.category = Some(Category::Goods);
-        listing.product_type =
-            self.categories.into_iter().find_map(|category| category.category_name);
-        listing.condition =
-            CONDITIONS.iter().find(|(_, ids)| ids.contains(&condition_id)).map(|row| row.0);
-        listing.attributes.extend(self.condition.map(|words| ("condition".into(), words.into())));
-        let costs = self.shipping_options.iter().filter_map(|option| option.shipping_cost.as_ref());
-        listing.shipping_cents =
-            costs.filter(|cost| cost.currency == currency).filter_map(Money::amount).min();
-        listing.ships = (!self.shipping_options.is_empty()).then_some(true);
-        listing.location = self.item_location.map(|Address { city, country }| {
-            let mut place = Place::default();
-            place.text = Some(city.into_iter().chain(country).collect::<Vec<_>>().join(", "));
-            place
-        });
-        Some(listing)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -324,16 +281,5 @@ mod tests {
     fn a_buyers_words_are_never_operators() {
         assert_eq!(keywords("saw* (hand, bow) -rusty 1/4\" – x-1"), "saw hand bow rusty 1/4 x-1");
         assert_eq!(keywords(&"pílka ".repeat(30)).chars().count(), 95);
-    }
-
-    #[test]
-    fn amounts_keep_the_currencys_own_decimals() {
-        for (value, code, minor) in
-            [("0.05", "USD", 5), ("1200", "JPY", 1200), ("1.250", "KWD", 1250)]
-        {
-            let money = Money { value: value.into(), currency: code.parse().unwrap() };
-            assert_eq!(money.amount(), Some(Amount(minor)));
-            assert_eq!(money.currency.decimal(Amount(minor)), value);
-        }
     }
 }

@@ -1,23 +1,26 @@
 //! A shop's catalogue search, by the Universal Commerce Protocol.
 
+mod product;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use iwant_client::Client;
 use iwant_client::wire::{Reply, is_confidential};
-use iwant_core::{Amount, Currency, Listing, Timestamp, text};
+use iwant_core::{ErrorKind, Timestamp, text};
 use iwant_match::{SourceQuery, SupplySource};
 use iwant_webhook::outbound::{AddressGuard, Roots, TlsError};
-use serde::Deserialize;
+use reqwest::StatusCode;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use url::Url;
 
+use self::product::Product;
 use super::source::{Link, Page, Remote, unreadable};
-use crate::value::{html, words};
 
-const VERSION: &str = "2026-04-08";
+/// The versions that we speak, the best tried first.
+const VERSIONS: [&str; 2] = ["2026-04-08", "2026-08-25"];
 const SERVICE: &str = "dev.ucp.shopping";
 const CAPABILITY: &str = "dev.ucp.shopping.catalog.search";
 const PAGE_SIZE: usize = 50;
@@ -25,18 +28,31 @@ const DISCOVERY_LIFETIME: Duration = Duration::from_secs(600);
 
 /// Our platform profile, which a shop fetches before it answers. Serve it on public HTTPS.
 pub fn ucp_profile() -> Value {
-    let document = |path: &str| format!("https://ucp.dev/{VERSION}/{path}");
+    profile_for(VERSIONS[0])
+}
+
+/// Our profiles for later versions, with the file names under which they stand beside the first.
+pub fn later_ucp_profiles() -> impl Iterator<Item = (String, Value)> {
+    VERSIONS[1..].iter().map(|version| (file_name(version), profile_for(version)))
+}
+
+fn file_name(version: &str) -> String {
+    format!("profile-{version}.json")
+}
+
+fn profile_for(version: &str) -> Value {
+    let document = |path: &str| format!("https://ucp.dev/{version}/{path}");
     let service = |transport: &str, schema: &str| {
         json!({
-            "version": VERSION, "transport": transport, "spec": document("specification/overview"),
+            "version": version, "transport": transport, "spec": document("specification/overview"),
             "schema": document(&format!("services/shopping/{schema}")),
         })
     };
     json!({"ucp": {
-        "version": VERSION,
+        "version": version,
         "services": {SERVICE: [service("rest", "rest.openapi.json"), service("mcp", "mcp.openrpc.json")]},
         "capabilities": {CAPABILITY: [{
-            "version": VERSION, "spec": document("specification/catalog/search"),
+            "version": version, "spec": document("specification/catalog/search"),
             "schema": document("schemas/shopping/catalog_search.json"),
         }]},
         "payment_handlers": {},
@@ -55,7 +71,14 @@ pub struct UcpShop {
 }
 
 #[derive(Clone, Debug)]
-enum Endpoint {
+struct Endpoint {
+    transport: Transport,
+    /// Our profile in the version that the endpoint speaks.
+    profile: Url,
+}
+
+#[derive(Clone, Debug)]
+enum Transport {
     Rest(Url),
     Mcp(Client),
 }
@@ -97,13 +120,31 @@ impl UcpShop {
         })
     }
 
+    /// A version that both sides speak, and the shop's profile for it.
+    async fn shared_version(&self) -> iwant_client::Result<(&'static str, Value)> {
+        let fetch = async |url| Reply::fetch(self.http.get(self.admit(url)?)).await?.into_json();
+        let latest = fetch(self.shop.join("/.well-known/ucp").ok()).await?;
+        for version in VERSIONS {
+            if latest["ucp"]["version"] == version {
+                return Ok((version, latest));
+            }
+            if let Some(url) = latest["ucp"]["supported_versions"][version].as_str() {
+                return Ok((version, fetch(url.parse().ok()).await?));
+            }
+        }
+        let spoken = text::excerpt(latest["ucp"]["version"].as_str().unwrap_or("none"), 20);
+        Err(iwant_client::Error::Usage(format!(
+            "the shop's version of UCP is {spoken}, and ours are {}",
+            VERSIONS.join(" and ")
+        )))
+    }
+
     async fn endpoint(&self, now: Timestamp) -> iwant_client::Result<Endpoint> {
         let mut known = self.discovered.lock().await;
         if let Some((endpoint, _)) = known.as_ref().filter(|(_, until)| now < *until) {
             return Ok(endpoint.clone());
         }
-        let url = self.admit(self.shop.join("/.well-known/ucp").ok())?;
-        let profile = Reply::fetch(self.http.get(url)).await?.into_json()?;
+        let (version, profile) = self.shared_version().await?;
         if profile["ucp"]["capabilities"][CAPABILITY].is_null() {
             return Err(unreadable("the shop's profile does not offer catalogue search"));
         }
@@ -112,16 +153,19 @@ impl UcpShop {
             let service = services.clone().find(|service| service["transport"] == transport)?;
             Some(self.admit(service["endpoint"].as_str().and_then(|url| url.parse().ok())))
         };
-        let endpoint = if let Some(url) = url_of("rest") {
+        let transport = if let Some(url) = url_of("rest") {
             let mut url = url?;
             url.set_path(&format!("{}/catalog/search", url.path().trim_end_matches('/')));
-            Endpoint::Rest(url)
+            Transport::Rest(url)
         } else {
             let url =
                 url_of("mcp").ok_or_else(|| unreadable("the shop offers neither REST nor MCP"))?;
             let client = Client::builder(url?).exact_endpoint().http_client(self.http.clone());
-            Endpoint::Mcp(client.retries(0).build()?)
+            Transport::Mcp(client.retries(0).build()?)
         };
+        let later = self.profile.join(&file_name(version)).ok().filter(|_| version != VERSIONS[0]);
+        let endpoint =
+            Endpoint { transport, profile: later.unwrap_or_else(|| self.profile.clone()) };
         *known = Some((endpoint.clone(), now + DISCOVERY_LIFETIME));
         Ok(endpoint)
     }
@@ -158,15 +202,23 @@ impl Remote for UcpShop {
         if let Some(cursor) = cursor {
             request["pagination"]["cursor"] = cursor.into();
         }
-        let mut reply = match self.endpoint(now).await? {
-            Endpoint::Rest(url) => {
+        let Endpoint { transport, profile } = self.endpoint(now).await?;
+        let mut reply = match transport {
+            Transport::Rest(url) => {
                 let post = self.http.post(url).json(&request).header("Request-Id", request_id());
-                let post = post.header("UCP-Agent", format!("profile=\"{}\"", self.profile));
-                Reply::fetch(post).await?.into_json()?
+                let reply =
+                    Reply::fetch(post.header("UCP-Agent", format!("profile=\"{profile}\"")))
+                        .await?;
+                let code = reply.body["code"].as_str().unwrap_or_default();
+                if code.contains("profile") || code == "version_unsupported" {
+                    return Err(profile_refused(code));
+                }
+                reply.into_json()?
             }
-            Endpoint::Mcp(client) => {
-                let meta = json!({"ucp-agent": {"profile": self.profile}});
-                client.call("search_catalog", json!({"meta": meta, "catalog": request})).await?
+            Transport::Mcp(client) => {
+                let arguments =
+                    json!({"meta": {"ucp-agent": {"profile": profile}}, "catalog": request});
+                client.call("search_catalog", arguments).await.map_err(in_ucps_terms)?
             }
         };
         // UCP reports failures with HTTP 200, and they must not pass for an empty result.
@@ -182,117 +234,26 @@ impl Remote for UcpShop {
     }
 }
 
+fn profile_refused(code: &str) -> iwant_client::Error {
+    let code = text::excerpt(code, 30);
+    iwant_client::Error::Usage(format!(
+        "the shop cannot use our profile ({code}); it must be on public HTTPS, so check public_url or profile_url"
+    ))
+}
+
+/// The client reads JSON-RPC's codes as the demand protocol means them. In UCP, -32001 is a
+/// failure over the profile, and not too many calls.
+fn in_ucps_terms(error: iwant_client::Error) -> iwant_client::Error {
+    let is_by_status = error.to_string().contains(StatusCode::TOO_MANY_REQUESTS.as_str());
+    match error.kind() {
+        Some(ErrorKind::RateLimited) if error.retry_after().is_none() && !is_by_status => {
+            profile_refused("-32001")
+        }
+        _ => error,
+    }
+}
+
 /// UCP asks for a UUID.
 fn request_id() -> String {
     uuid::Builder::from_random_bytes(fastrand::u128(..).to_le_bytes()).into_uuid().to_string()
-}
-
-#[derive(Deserialize)]
-struct Product {
-    #[serde(flatten)]
-    shared: Shown,
-    variants: Vec<Variant>,
-}
-
-/// What a product and a variant both have. A variant's own wins.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Shown {
-    title: String,
-    description: Description,
-    url: Option<String>,
-    media: Vec<Media>,
-    categories: Vec<Valued>,
-}
-
-#[derive(Deserialize)]
-struct Variant {
-    id: String,
-    price: Price,
-    #[serde(flatten)]
-    own: Shown,
-    #[serde(default)]
-    barcodes: Vec<Valued>,
-    #[serde(default)]
-    availability: Availability,
-    #[serde(default)]
-    options: Vec<Choice>,
-}
-
-#[derive(Default, Deserialize)]
-struct Description {
-    plain: Option<String>,
-    markdown: Option<String>,
-    html: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Price {
-    amount: Amount,
-    currency: Currency,
-}
-
-#[derive(Deserialize)]
-struct Media {
-    r#type: String,
-    url: String,
-}
-
-#[derive(Deserialize)]
-struct Valued {
-    value: String,
-}
-
-#[derive(Default, Deserialize)]
-struct Availability {
-    available: Option<bool>,
-    status: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Choice {
-    name: String,
-    label: String,
-}
-
-impl Description {
-    fn text(&self) -> Option<String> {
-        let text = self.plain.clone().or_else(|| self.html.as_deref().map(html::to_text));
-        text.or_else(|| self.markdown.clone()).filter(|text| !text.trim().is_empty())
-    }
-}
-
-impl Product {
-    fn listings(self, shop: &Url) -> impl Iterator<Item = Listing> + use<'_> {
-        let Self { shared, variants } = self;
-        let shared_text = shared.description.text();
-        variants.into_iter().map(
-            move |Variant { id, price, own, barcodes, availability, options }| {
-                // A variant's title may be whole, or no more than "Size 10".
-                let title = match own.title.as_str() {
-                    whole if whole.contains(&shared.title) => whole.to_owned(),
-                    "" | "Default Title" => shared.title.clone(),
-                    part => format!("{} - {part}", shared.title),
-                };
-                let mut listing = Listing::new(id, title, price.amount, price.currency);
-                listing.description = own.description.text().or_else(|| shared_text.clone());
-                listing.url =
-                    own.url.or_else(|| shared.url.clone()).or_else(|| Some(shop.to_string()));
-                let images =
-                    own.media.iter().chain(&shared.media).filter(|media| media.r#type == "image");
-                listing.images = images.map(|image| image.url.clone()).collect();
-                let category = own.categories.first().or(shared.categories.first());
-                listing.product_type = category.map(|category| category.value.clone());
-                listing.gtin = barcodes.iter().find_map(|barcode| words::gtin(&barcode.value));
-                let is_promised =
-                    matches!(availability.status.as_deref(), Some("preorder" | "backorder"));
-                listing.in_stock = availability.available.filter(|_| !is_promised);
-                let choices = options
-                    .into_iter()
-                    .map(|choice| (choice.name.to_lowercase(), choice.label.into()));
-                listing.attributes = choices.collect();
-                listing
-            },
-        )
-    }
 }
