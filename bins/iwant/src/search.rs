@@ -118,16 +118,16 @@ impl Rules {
 
 impl Command {
     pub(crate) async fn run(self, settings: Settings) -> Result<()> {
-        let currency = settings.default_currency;
-        let demand = self.rules.demand(&self.title, currency)?;
         let app = App::builder(settings).build().await?;
         app.catch_up().await?;
 
         let search = app.search();
+        let demand =
+            self.rules.demand(&self.title, search.matcher().currency(&Demand::new(&self.title)))?;
         let mut options = search.options();
         (options.limit, options.cursor) = (self.limit, self.cursor);
-        let (reader, rarity) = (search.matcher().reader(), search.matcher().rarity().current());
-        let query = reader.read_want(&demand, currency, options.now, &rarity);
+        let found = search.find(&demand, options).await?;
+        let (query, reader) = (found.judge.query(), found.judge.reader());
         let explain = |listing: &Listing| query.explain(&reader.read_listing(listing));
 
         if let Some(name) = &self.listing {
@@ -142,7 +142,6 @@ impl Command {
             return output::print(format_args!("{name}: {}\n{}", listing.title, explain(&listing)));
         }
 
-        let found = search.find(&demand, options).await?;
         let response = found.response;
         if self.json {
             let mut reply = json!(response);
@@ -152,6 +151,7 @@ impl Command {
             return output::print_json(&reply);
         }
         if self.explain {
+            output::print(query.relevance().wording())?;
             for (shown, listing) in response.matches.iter().zip(&found.listings) {
                 output::print(format_args!(
                     "{}: {}\n{}\n",

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use iwant_core::rules::{Criteria, Facts, Specs};
 use iwant_core::{Currency, Demand, Listing};
 use iwant_match::Score;
-use iwant_match::indexing::Rank;
+use iwant_match::catalogue::{Order, Rank};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -31,12 +31,12 @@ fn signatures() {
 fn ordering() {
     for case in cases(include_str!("../../vectors/ordering.json")) {
         let rank = |row: &Value| Rank {
-            score: Score::at_least(row["score"].as_f64().unwrap()),
+            standing: Order::Score.at_best(Score::at_least(row["score"].as_f64().unwrap())),
             source: row["source"].as_str().unwrap().to_owned(),
             source_id: row["source_id"].as_str().unwrap().to_owned(),
         };
         let ranks: Vec<_> = case["ordered"].as_array().unwrap().iter().map(rank).collect();
-        assert!(ranks.is_sorted_by(|first, next| first.order() < next.order()), "{}", case["name"]);
+        assert!(ranks.is_sorted_by(|first, next| first < next), "{}", case["name"]);
     }
 }
 
@@ -55,7 +55,7 @@ fn rules() {
         let listing: Listing = laid_over(plain, &case["listing"]);
         let criteria = Criteria::new(&demand.validated().unwrap(), &specs, Currency::USD, now);
         let verdict = criteria.judge(&Facts::of(&listing, &specs));
-        let verdict = match (verdict.is_match(), verdict.unverified_count()) {
+        let verdict = match (verdict.is_match(), verdict.reservations()) {
             (false, _) => "no_match",
             (true, 0) => "match",
             (true, _) => "unverified",

@@ -41,8 +41,8 @@ impl Base {
             None => Arc::new(Self::open_database(&settings).await?),
         };
         let vault = data_dir::open_vault(&settings, store.as_ref(), random.clone()).await?;
-        let (public_url, default_currency) = (settings.public_url(), settings.default_currency);
-        let context = Context { clock, random, vault, public_url, default_currency };
+        let public_url = settings.public_url();
+        let context = Context { clock, random, vault, public_url };
         Ok(Self { settings: Arc::new(settings), store, context })
     }
 

@@ -6,7 +6,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use iwant_core::ErrorKind;
 use iwant_index::{EmbeddedIndex, Index};
-use iwant_match::{Matcher, RarityCache, Reader};
+use iwant_match::{CensusCache, Matcher};
+use iwant_read::Reader;
 use iwant_service::discovery::Readiness;
 use iwant_service::jobs::{Job, Progress};
 use iwant_service::people::Secrets;
@@ -35,11 +36,11 @@ pub(crate) async fn install(
     let Base { settings, store, context } = base;
     let reader =
         Arc::new(Reader::new(&settings.reading).map_err(|cause| Error::setting("reading", cause))?);
-    let rarity = Arc::new(RarityCache::new(store.clone()));
+    let census = Arc::new(CensusCache::new(store.clone()));
     let (cursor_key, links) = (context.vault.keyed_hash("cursor", &[]), context.clone());
     let page = move |source: &str, source_id: &str| links.listing_page(source, source_id).into();
     let mut matcher =
-        Matcher::new(reader.clone(), rarity.clone(), &cursor_key, context.default_currency, page)
+        Matcher::new(reader.clone(), census.clone(), &cursor_key, settings.default_currency, page)
             .with_consent(settings.users_agreed_to_sharing);
     matcher = parts.sources.iter().cloned().fold(matcher, Matcher::with_source);
 
@@ -47,7 +48,7 @@ pub(crate) async fn install(
     if let Some(name) = own_catalogue {
         matcher = matcher.with_own_catalogue(name);
     } else {
-        let opened = index.insert(open_index(base, rarity, reader).await?);
+        let opened = index.insert(open_index(base, census, reader).await?);
         let follower = Arc::new(Follower(opened.clone()));
         parts.upkeep.push(follower.clone());
         parts.readiness.push(follower);
@@ -84,14 +85,14 @@ pub(crate) async fn install(
 
 async fn open_index(
     base: &Base,
-    rarity: Arc<RarityCache>,
+    census: Arc<CensusCache>,
     reader: Arc<Reader>,
 ) -> Result<Arc<dyn Index>> {
     let Base { settings, store, .. } = base;
     match &settings.opensearch_url {
         None => {
             let folder = settings.data_dir.join("index");
-            Ok(Arc::new(EmbeddedIndex::open(folder, store.clone(), rarity, reader).await?))
+            Ok(Arc::new(EmbeddedIndex::open(folder, store.clone(), census, reader).await?))
         }
         #[cfg(feature = "opensearch")]
         Some(url) => {
@@ -101,7 +102,7 @@ async fn open_index(
                 roots,
                 store.clone(),
                 store.clone(),
-                rarity,
+                census,
                 reader,
             );
             Ok(Arc::new(index.map_err(|cause| Error::setting("opensearch_url", cause))?))

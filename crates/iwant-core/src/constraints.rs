@@ -67,9 +67,10 @@ pub struct Rules {
     pub pickup_required: Option<bool>,
     /// Must be shippable.
     pub shipping_required: Option<bool>,
-    /// Must lie within location.radius_km. Needs location.lat and location.lng.
+    /// Must lie at location, even if it can be shipped.
     pub local_only: Option<bool>,
-    /// Specs by key, such as {"voltage": 18}. The list_constraints tool names the keys that filter.
+    /// Any attribute of the catalogue, as a value, a list of values or a range, such as
+    /// {"size": ["S", "M"], "voltage": {"min": 18}}.
     #[serde(default, skip_serializing_if = "JsonObject::is_empty")]
     pub specs: JsonObject,
     /// Leave out listings that do not say whether they meet a rule, instead of flagging them.

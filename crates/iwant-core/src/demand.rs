@@ -6,8 +6,8 @@ use serde_with::skip_serializing_none;
 
 use crate::wire::{self, check_length, check_size, is_extension};
 use crate::{
-    Amount, Category, Constraints, Currency, Error, JsonObject, ModePreference, Result, limits,
-    text,
+    Amount, Category, Constraints, Currency, Error, JsonObject, ListingName, ModePreference,
+    Result, limits, text,
 };
 
 /// What a buyer asks for: the arguments of a search, and the body of a [`Want`](crate::Want).
@@ -16,7 +16,8 @@ use crate::{
 #[non_exhaustive]
 pub struct Demand {
     /// The thing wanted, on one line, such as "cordless drill 18V". Limits belong in constraints.
-    #[schemars(length(max = limits::WANT_TITLE_CHARS))]
+    #[serde(default)]
+    #[schemars(!default, length(max = limits::WANT_TITLE_CHARS))]
     pub title: String,
     /// More about the need, in the buyer's words.
     #[schemars(length(max = limits::WANT_DESCRIPTION_CHARS))]
@@ -31,7 +32,7 @@ pub struct Demand {
     pub vertical: Option<String>,
     /// New supply, second-hand supply, or both (the default).
     pub mode: Option<ModePreference>,
-    /// Where the buyer is. Only coordinates filter.
+    /// Where the buyer is: a town or region such as "Austin, TX", or coordinates.
     #[serde(default, deserialize_with = "location_or_its_name")]
     pub location: Option<Location>,
     /// The buyer's limits.
@@ -42,6 +43,13 @@ pub struct Demand {
     /// The buyer agrees that the search words and filters may go to outside sources.
     #[serde(rename = "x_iwant_share")]
     pub share: Option<bool>,
+    /// False makes each variant of a product, such as each size, a match of its own.
+    #[serde(rename = "x_iwant_group")]
+    pub group: Option<bool>,
+    /// This listing alone, to follow it for a restock or a lower price.
+    #[serde(rename = "x_iwant_listing")]
+    #[schemars(skip)]
+    pub listing: Option<ListingName>,
     /// Fields named `x_*`, kept as sent. Until validation it also holds the unknown fields.
     #[serde(flatten)]
     pub extensions: JsonObject,
@@ -52,7 +60,7 @@ pub struct Demand {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Location {
-    /// A city, neighbourhood or postal code.
+    /// A town, region or country.
     pub text: Option<String>,
     /// Latitude in degrees.
     pub lat: Option<f64>,
@@ -96,6 +104,8 @@ impl Demand {
             constraints: Constraints::default(),
             origin: None,
             share: None,
+            group: None,
+            listing: None,
             extensions: JsonObject::new(),
         }
     }
@@ -105,6 +115,11 @@ impl Demand {
     pub fn with_budget(mut self, budget: Amount, currency: Currency) -> Self {
         (self.price_cents, self.price_currency) = (Some(budget), Some(currency));
         self
+    }
+
+    /// Whether a product's variants are one match.
+    pub fn is_grouped(&self) -> bool {
+        self.group != Some(false) && self.listing.is_none()
     }
 
     /// The highest price: `price_max` if given, else the budget.
@@ -134,7 +149,20 @@ impl Demand {
     /// # Errors
     ///
     /// An `invalid_params` error that names the first wrong field and its fix.
-    pub fn validated(mut self) -> Result<Self> {
+    pub fn validated(self) -> Result<Self> {
+        if self.listing.is_none() && text::clean_line(&self.title, 1).is_empty() {
+            return Err(Error::invalid("title", "is required; name the thing that is wanted"));
+        }
+        self.validated_beside_a_listing()
+    }
+
+    /// The same for a demand that starts from a listing, and so needs no title.
+    ///
+    /// # Errors
+    ///
+    /// An `invalid_params` error that names the first wrong field and its fix.
+    pub fn validated_beside_a_listing(mut self) -> Result<Self> {
+        self.title.retain(|character| !text::is_c1(character));
         self.title = self.title.trim().to_owned();
         self.extensions.retain(|key, _| is_extension(key));
         self.location.iter_mut().for_each(|location| location.unknown.clear());
@@ -159,9 +187,6 @@ impl Demand {
     }
 
     fn validate_texts(&self) -> Result<()> {
-        if text::clean_line(&self.title, 1).is_empty() {
-            return Err(Error::invalid("title", "is empty; name the thing that is wanted"));
-        }
         if self.title.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) {
             let problem =
                 "must be one line without control characters; put the rest in description";
@@ -191,8 +216,9 @@ impl Demand {
         if radius_km.is_some_and(|radius| radius.is_nan() || radius <= 0.0) {
             return Err(Error::invalid("location.radius_km", "must be more than 0"));
         }
-        if self.constraints.rules.local_only == Some(true) && lat.is_none() {
-            let problem = "needs a place to measure from; send location.lat and location.lng";
+        let is_named = self.location.as_ref().is_some_and(|place| place.text.is_some());
+        if self.constraints.rules.local_only == Some(true) && lat.is_none() && !is_named {
+            let problem = "needs a place to measure from; send location as a town's name, or with lat and lng";
             return Err(Error::invalid("constraints.rules.local_only", problem));
         }
         Ok(())
@@ -249,7 +275,7 @@ mod tests {
     fn errors_name_the_field() {
         let rules = |rules: Value| json!({"title": "saw", "constraints": {"rules": rules}});
         for (sent, start) in [
-            (json!({"title": "\u{200B}"}), "title: is empty"),
+            (json!({"title": "\u{200B}"}), "title: is required"),
             (json!({"title": "saw", "x_iwant_strict": true}), "x_iwant_strict: is a rule"),
             (json!({"title": "a\nb"}), "title: must be one line"),
             (json!({"title": "é".repeat(201)}), "title: has 201 characters"),

@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod browse;
 mod constraints;
 mod demand;
 mod error;
@@ -23,10 +24,11 @@ mod kinds;
 pub mod limits;
 mod listing;
 mod matches;
+pub mod measure;
 mod money;
+pub mod name;
 mod outcome;
 pub mod rules;
-#[doc(hidden)]
 pub mod text;
 mod timestamp;
 mod want;
@@ -34,6 +36,7 @@ pub mod watch;
 #[doc(hidden)]
 pub mod wire;
 
+pub use browse::{FacetCount, ListingName, Sort, Suggestion, Variant};
 pub use constraints::{AutoAccept, Constraints, Rules};
 pub use demand::{Demand, Location, Origin};
 pub use error::{Error, ErrorKind, Result};

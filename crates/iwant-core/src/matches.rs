@@ -1,12 +1,17 @@
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
+use crate::name::stable_hash;
 use crate::wire::is_false;
-use crate::{Amount, Condition, Currency, JsonObject, Listing, Mode, Timestamp, WantId, text};
+use crate::{
+    Amount, Condition, Currency, FacetCount, JsonObject, Listing, Mode, Period, Suggestion,
+    Timestamp, Variant, WantId, text,
+};
 
 /// A model pays for every word; `demand.get_listing` has the rest.
 const DESCRIPTION_CHARS: usize = 300;
@@ -49,7 +54,7 @@ pub struct Match {
     pub url: String,
     /// The merchant's own link, if url is an affiliate's.
     pub direct_url: Option<String>,
-    /// From 0 to 1. At 0.5 it is the kind of thing that was asked for.
+    /// From 0 to 1. At 0.5 it is the kind of thing that was asked for, and at 0.8 it has all that was named.
     #[schemars(range(min = 0, max = 1))]
     pub score: f64,
     /// Why it matches.
@@ -70,6 +75,15 @@ pub struct Match {
     /// The offerUrl with which to express an interest to the seller.
     #[serde(rename = "x_iwant_offer_url")]
     pub offer_url: Option<String>,
+    /// The time that the price pays for, if it is a rent.
+    #[serde(rename = "x_iwant_price_period")]
+    pub price_period: Option<Period>,
+    /// The price before a sale that is on.
+    #[serde(rename = "x_iwant_regular_price_cents")]
+    pub regular_price_cents: Option<Amount>,
+    /// The product's other variants, up to 50.
+    #[serde(rename = "x_iwant_variants", default, skip_serializing_if = "Vec::is_empty")]
+    pub variants: Vec<Variant>,
 }
 
 impl Match {
@@ -123,17 +137,15 @@ impl Match {
             unverified: Vec::new(),
             auto_accept: false,
             offer_url: None,
+            price_period: listing.price_period,
+            regular_price_cents: listing.reduced_from(),
+            variants: Vec::new(),
         }
     }
 
     /// The id of a listing's matches. It is the same in every search and delivery.
     pub fn id_of(source: &str, source_id: &str) -> String {
-        // FNV-1a, because stored outcomes need a hash that never changes.
-        let bytes = source.bytes().chain([0]).chain(source_id.bytes());
-        let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
-        });
-        format!("m_{hash:016x}")
+        format!("m_{:016x}", stable_hash(&[source, source_id]))
     }
 }
 
@@ -294,6 +306,15 @@ pub struct MatchResponse {
     /// Stored matches whose content the server may no longer keep.
     #[serde(rename = "x_iwant_withdrawn", default, skip_serializing_if = "Vec::is_empty")]
     pub withdrawn: Vec<Withdrawn>,
+    /// The matches on all pages, if facets were asked for.
+    #[serde(rename = "x_iwant_total", default, skip_serializing_if = "Option::is_none")]
+    pub total: Option<u64>,
+    /// For each useful attribute, its commonest values among all matches. Send one back in specs.
+    #[serde(rename = "x_iwant_facets", default, skip_serializing_if = "Option::is_none")]
+    pub facets: Option<BTreeMap<String, Vec<FacetCount>>>,
+    /// Where nothing matches, the nearest searches that find something.
+    #[serde(rename = "x_iwant_suggestions", default, skip_serializing_if = "Vec::is_empty")]
+    pub suggestions: Vec<Suggestion>,
 }
 
 impl MatchResponse {
@@ -311,6 +332,9 @@ impl MatchResponse {
             near_misses: Vec::new(),
             notes: Vec::new(),
             withdrawn: Vec::new(),
+            total: None,
+            facets: None,
+            suggestions: Vec::new(),
         }
     }
 }

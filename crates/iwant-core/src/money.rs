@@ -68,6 +68,11 @@ impl Currency {
         self.0.numeric()
     }
 
+    /// Whether the country with this two-letter code pays in it.
+    pub fn is_used_in(self, country: &str) -> bool {
+        country.parse().is_ok_and(|country| self.0.used_by().contains(&country))
+    }
+
     /// Digits of the minor unit: 2 for USD, 0 for JPY, 3 for KWD.
     pub fn decimals(self) -> u32 {
         self.0.exponent().unwrap_or(0).into()

@@ -81,6 +81,11 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     line
 }
 
+/// Whether it is one of the control characters that text in the wrong encoding leaves behind.
+pub fn is_c1(character: char) -> bool {
+    ('\u{80}'..='\u{9F}').contains(&character)
+}
+
 /// The link in its normal form, if it is an absolute http(s) URL of a usable length.
 pub fn web_link(text: &str) -> Option<String> {
     let url = Url::parse(text).ok()?;

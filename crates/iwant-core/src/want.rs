@@ -114,6 +114,11 @@ impl Want {
         &self.body.title
     }
 
+    /// Whether a product's variants are one match.
+    pub fn is_grouped(&self) -> bool {
+        self.body.is_grouped()
+    }
+
     /// The agent to which outcomes are attributed, if the Want names one.
     pub fn origin_agent(&self) -> Option<&str> {
         self.body.origin.as_ref()?.agent_id.as_deref()

@@ -72,6 +72,11 @@ pub fn is_false(flag: &bool) -> bool {
     !flag
 }
 
+/// Marks no property of an object's schema as required.
+pub fn require_nothing(schema: &mut schemars::Schema) {
+    schema.remove("required");
+}
+
 /// Marks properties of an object's schema as required.
 pub fn require(schema: &mut schemars::Schema, properties: &[&str]) {
     let required = schema.ensure_object().entry("required").or_insert(serde_json::json!([]));

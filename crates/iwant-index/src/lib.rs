@@ -11,7 +11,8 @@
 //!
 //! use iwant_core::{Amount, Currency, Demand, Listing, Timestamp};
 //! use iwant_index::{EmbeddedIndex, Index};
-//! use iwant_match::{Matcher, RarityCache, Reader, SearchOptions};
+//! use iwant_match::{Matcher, CensusCache, SearchOptions};
+//! use iwant_read::Reader;
 //! use iwant_store::listings::ListingStore;
 //!
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -20,12 +21,12 @@
 //! let drill = Listing::new("1", "Cordless drill", Amount(9900), Currency::USD);
 //! store.upsert_listings("shop", &[drill], now).await?;
 //!
-//! let (reader, rarity) = (Arc::new(Reader::default()), Arc::new(RarityCache::new(store.clone())));
-//! let index = EmbeddedIndex::open(folder.path(), store, rarity.clone(), reader.clone()).await?;
+//! let (reader, census) = (Arc::new(Reader::default()), Arc::new(CensusCache::new(store.clone())));
+//! let index = EmbeddedIndex::open(folder.path(), store, census.clone(), reader.clone()).await?;
 //! index.catch_up().await?;
 //!
 //! let page = |source: &str, id: &str| format!("https://shop.example/{source}/{id}");
-//! let matcher = Matcher::new(reader, rarity, b"a secret", Currency::USD, page)
+//! let matcher = Matcher::new(reader, census, b"a secret", None, page)
 //!     .with_catalogue(Arc::new(index));
 //! let found = matcher.search(&Demand::new("drill"), SearchOptions::new(now)).await?;
 //! assert_eq!(found.response.matches[0].title, "Cordless drill");
@@ -60,7 +61,7 @@ const POLL: Duration = Duration::from_millis(50);
 #[async_trait]
 pub trait Index: Catalogue + Debug {
     /// Takes in a bounded number of changes, or sees those that another process took in, and keeps
-    /// rarity current. Returns whether there may be more to do.
+    /// the census current. Returns whether there may be more to do.
     ///
     /// Every process that searches calls it a few times a second, since any of them may become
     /// the one that writes.

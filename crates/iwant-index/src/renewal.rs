@@ -1,13 +1,8 @@
-//! When to count rarity anew. Each renewal shifts scores a little, so it is done seldom.
+//! When to take the census anew. Each renewal shifts scores a little, so it is done seldom.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use iwant_match::Rarity;
-use iwant_match::indexing::Basis;
-
-/// In a larger catalogue, a code or a pair of words that one listing has is left out of the
-/// snapshot. Such terms are most of it, and weigh the same as an unknown term.
-const SMALL_CATALOGUE: u64 = 100_000;
+use iwant_read::{Basis, Census};
 
 #[derive(Debug, Default)]
 pub(crate) struct Renewal {
@@ -18,7 +13,7 @@ pub(crate) struct Renewal {
 impl Renewal {
     /// Whether a snapshot is too old for a catalogue of this size. While changes keep coming it
     /// may grow older, because the next renewal would soon be due.
-    pub(crate) fn is_due(&self, old: &Rarity, listings: u64, now: Basis, is_quiet: bool) -> bool {
+    pub(crate) fn is_due(&self, old: &Census, listings: u64, now: Basis, is_quiet: bool) -> bool {
         let then = old.basis();
         if then.reader_version == now.reader_version {
             self.has_seen_own_reader.store(true, Relaxed);
@@ -29,14 +24,5 @@ impl Renewal {
         let changes = now.position.saturating_sub(then.position);
         let tolerance = old.listings() / if is_quiet { 10 } else { 1 };
         changes > 0 && (growth > tolerance || changes > tolerance * 5)
-    }
-}
-
-/// Whether a term that so many listings have belongs in the snapshot.
-pub(crate) fn is_worth_keeping(term: &str, count: u64, listings: u64) -> bool {
-    match count {
-        0 => false,
-        1 => listings <= SMALL_CATALOGUE || term.chars().all(char::is_alphabetic),
-        _ => true,
     }
 }

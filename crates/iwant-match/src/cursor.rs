@@ -1,4 +1,4 @@
-//! Signed cursors. One holds a place in the total order, for one query and one snapshot of rarity.
+//! Signed cursors. One holds a place in the total order, for one query and one census.
 
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -6,31 +6,36 @@ use iwant_core::{Demand, Error, Result};
 use ring::hmac;
 use serde_json::json;
 
+use crate::SearchOptions;
 use crate::catalogue::Rank;
 
 /// Where the next page starts.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Cursor {
-    pub(crate) rarity_version: u64,
+    pub(crate) census_version: u64,
     pub(crate) after: Rank,
 }
 
 impl Cursor {
-    pub(crate) fn seal(&self, key: &hmac::Key, demand: &Demand) -> String {
-        let Rank { score, source, source_id } = &self.after;
-        let body = json!([self.rarity_version, score, source, source_id]).to_string();
-        let tag = hmac::sign(key, &signed(body.as_bytes(), demand));
+    pub(crate) fn seal(&self, key: &hmac::Key, demand: &Demand, options: &SearchOptions) -> String {
+        let body = json!([self.census_version, self.after]).to_string();
+        let tag = hmac::sign(key, &signed(body.as_bytes(), demand, options));
         URL_SAFE_NO_PAD.encode([body.as_bytes(), tag.as_ref()].concat())
     }
 
-    pub(crate) fn open(text: &str, key: &hmac::Key, demand: &Demand) -> Result<Self> {
+    pub(crate) fn open(
+        text: &str,
+        key: &hmac::Key,
+        demand: &Demand,
+        options: &SearchOptions,
+    ) -> Result<Self> {
         let open = || {
             let bytes = URL_SAFE_NO_PAD.decode(text).ok()?;
             let tag_length = key.algorithm().digest_algorithm().output_len();
             let (body, tag) = bytes.split_at(bytes.len().checked_sub(tag_length)?);
-            hmac::verify(key, &signed(body, demand), tag).ok()?;
-            let (rarity_version, score, source, source_id) = serde_json::from_slice(body).ok()?;
-            Some(Self { rarity_version, after: Rank { score, source, source_id } })
+            hmac::verify(key, &signed(body, demand, options), tag).ok()?;
+            let (census_version, after) = serde_json::from_slice(body).ok()?;
+            Some(Self { census_version, after })
         };
         open().ok_or_else(|| {
             let problem = "is not one of this search; send next_cursor unchanged with the same \
@@ -41,7 +46,7 @@ impl Cursor {
 }
 
 /// The body, and all of the demand that decides its matches, however its keys were ordered.
-fn signed(body: &[u8], demand: &Demand) -> Vec<u8> {
+fn signed(body: &[u8], demand: &Demand, options: &SearchOptions) -> Vec<u8> {
     let mut query = json!([
         demand.title,
         demand.description,
@@ -52,6 +57,10 @@ fn signed(body: &[u8], demand: &Demand) -> Vec<u8> {
         demand.mode,
         demand.location,
         demand.constraints.rules,
+        demand.is_grouped(),
+        demand.listing,
+        options.sort,
+        options.like.as_ref().map(|like| (&like.source, &like.listing.source_id)),
     ]);
     query.sort_all_objects();
     [query.to_string().as_bytes(), body].concat()

@@ -1,62 +1,49 @@
-//! Reads Wants and listings as a shop assistant would, and scores one against the other.
+//! Scores listings against a Want, and puts the matches of all sources in one order.
 //!
-//! A [`Reader`] turns a listing into a [`ListingReading`] and a Want into a [`Query`]. The score
-//! depends on those two and on a snapshot of word [`Rarity`], and on nothing else. A
-//! [`Matcher`] applies it to a [`Catalogue`] and any [`SupplySource`]s.
+//! A [`Query`] is a Want as `iwant-read` has read it. Its score for a listing depends on the two and
+//! on a [`Census`](iwant_read::Census) of the catalogue, and on nothing else. A [`Matcher`] applies
+//! it to a [`Catalogue`] and any [`SupplySource`]s.
 //!
 //! ```
 //! use iwant_core::{Amount, Currency, Demand, Listing, Timestamp};
-//! use iwant_match::{Judgement, Rarity, Reader};
+//! use iwant_match::{Judgement, Query};
+//! use iwant_read::{Census, Reader, Setting};
 //!
-//! let reader = Reader::default();
+//! let (reader, census) = (Reader::default(), &Census::default());
 //! let want = Demand::new("Looking for a decent cordless drill under $100");
-//! let now = Timestamp::from_unix_millis(0);
-//! let query = reader.read_want(&want, Currency::USD, now, &Rarity::default());
+//! let setting = Setting { census, currency: None, now: Timestamp::from_unix_millis(0) };
+//! let query = Query::new(&reader, &want, setting);
 //!
 //! let judge = |title, price| {
-//!     query.judge(&reader.read_listing(&Listing::new("1", title, Amount(price), Currency::USD)))
+//!     let reading = reader.read_listing(&Listing::new("1", title, Amount(price), Currency::USD));
+//!     query.judge(&query.evidence(&reading), reading.facts())
 //! };
 //! assert!(matches!(judge("20V Cordless Drill Kit", 9_900), Judgement::Match(_)));
 //! assert!(matches!(judge("20V Cordless Drill Kit", 12_900), Judgement::Refused(..)));
 //! assert_eq!(judge("Garden Hose", 2_900), Judgement::Irrelevant);
 //! ```
 
-mod catalogue;
+pub mod catalogue;
+mod census;
 mod cursor;
-mod essential;
 mod explain;
 mod judge;
-mod listing;
 mod matcher;
+pub mod meaning;
+pub mod parallel;
 mod query;
-mod rarity;
-mod reader;
-mod score;
+pub mod relevance;
 mod source;
-mod text;
-mod vocabulary;
-mod want;
 mod watch_index;
 
 pub use catalogue::Catalogue;
+pub use census::{CensusCache, Edition};
 pub use explain::Explanation;
-pub use judge::Freshness;
-pub use listing::{ListingReading, Role, Shape};
-pub use matcher::{Found, Matcher, Scope, SearchOptions};
-pub use query::{Judgement, Query};
-pub use rarity::{Rarity, RarityCache};
-pub use reader::{Reader, ReadingSettings, Vertical};
-pub use score::{Alternative, Concept, Score};
+pub use judge::{Freshness, Judge};
+pub use matcher::search::{Found, Scope, SearchOptions};
+pub use matcher::{InForce, Matcher};
+pub use meaning::Meaning;
+pub use query::{Evidence, Judgement, Query};
+pub use relevance::Score;
 pub use source::{Candidates, SourceQuery, SupplySource};
-pub use watch_index::{CompiledWatch, WatchCompiler, WatchIndex};
-
-/// What `iwant-index` needs to be a [`Catalogue`].
-#[doc(hidden)]
-pub mod indexing {
-    pub use crate::catalogue::{
-        Entry, Hit, Misses, Page, Rank, Ranked, TwinKey, price_gap, twin_key,
-    };
-    pub use crate::essential::{Dispensable, least_credit};
-    pub use crate::judge::Judge;
-    pub use crate::rarity::Basis;
-}
+pub use watch_index::{WatchIndex, Watched};

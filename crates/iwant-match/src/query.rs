@@ -2,34 +2,20 @@
 
 use std::sync::Arc;
 
-use iwant_core::rules::{Criteria, Verdict};
-use iwant_core::{Listing, Match, NearMiss};
+use iwant_core::rules::{Criteria, Facts, Verdict};
+use iwant_core::{Demand, Listing, Match, NearMiss};
+use iwant_read::{ListingReading, Reader, Role, Setting, Wording};
 
-use crate::score::Earnings;
-use crate::{Concept, Explanation, ListingReading, Role, Score, Shape};
-
-/// Concepts that are kept of one Want.
-pub(crate) const MOST_CONCEPTS: usize = 32;
-/// Covers the rounding that comes of adding credits in another order.
-const SUMMING_ERROR: f32 = 1e-5;
+use crate::meaning::key_of;
+use crate::relevance::{Answer, Closeness, Grade, Merit, Relevance, Tier};
+use crate::{Explanation, Score};
 
 /// A Want, ready to judge listings.
 #[derive(Clone, Debug)]
 pub struct Query {
-    pub(crate) wording: Arc<Wording>,
-    pub(crate) criteria: Criteria,
-    pub(crate) notes: Vec<String>,
-}
-
-/// What a Want's words ask for. Wants that differ only in their rules can share it.
-#[derive(Debug)]
-pub(crate) struct Wording {
-    pub(crate) concepts: Vec<Concept>,
-    /// The concept that names the kind of thing.
-    pub(crate) head: Option<usize>,
-    pub(crate) exclusions: Vec<String>,
-    pub(crate) notes: Vec<String>,
-    pub(crate) keywords: String,
+    pub(crate) relevance: Arc<Relevance>,
+    criteria: Criteria,
+    notes: Vec<String>,
 }
 
 /// What a listing is to a Want.
@@ -45,7 +31,42 @@ pub enum Judgement {
     Irrelevant,
 }
 
+/// All that a listing brings to one query. An index has it without reading the listing again.
+#[derive(Debug)]
+pub struct Evidence {
+    /// One for each [concept](Relevance::concepts).
+    pub answers: Vec<Answer>,
+    /// See [`ListingReading::title_words`].
+    pub title_words: u8,
+    /// See [`Relevance::closeness`].
+    pub closeness: Vec<Option<Closeness>>,
+    /// It has what the buyer ruled out in words.
+    pub is_excluded: bool,
+}
+
 impl Query {
+    /// Reads a [validated](Demand::validated) Want, to judge by words alone.
+    pub fn new(reader: &Reader, demand: &Demand, setting: Setting<'_>) -> Self {
+        let relevance = Relevance::new(wording(reader, demand, setting), setting.census);
+        Self::with(Arc::new(relevance), reader, demand, setting)
+    }
+
+    /// The query of a Want whose words were read before.
+    pub(crate) fn with(
+        relevance: Arc<Relevance>,
+        reader: &Reader,
+        demand: &Demand,
+        setting: Setting<'_>,
+    ) -> Self {
+        let (criteria, notes) = reader.read_rules(demand, relevance.wording(), setting);
+        Self { relevance, criteria, notes }
+    }
+
+    /// What its words ask for.
+    pub fn relevance(&self) -> &Relevance {
+        &self.relevance
+    }
+
     /// The rules, both those sent and those read from the title.
     pub fn criteria(&self) -> &Criteria {
         &self.criteria
@@ -56,15 +77,29 @@ impl Query {
         &self.notes
     }
 
-    /// The words that describe the thing, for a source that does its own searching.
-    pub fn keywords(&self) -> &str {
-        &self.wording.keywords
+    /// What a listing's words and its gist bring.
+    pub fn evidence(&self, reading: &ListingReading) -> Evidence {
+        Evidence {
+            answers: self.relevance.answers(reading).collect(),
+            title_words: reading.title_words(),
+            closeness: self.relevance.closeness(key_of(reading.gist())),
+            is_excluded: self.relevance.exclusion(reading).is_some(),
+        }
     }
 
     /// Scores a listing and holds it to the rules.
-    pub fn judge(&self, reading: &ListingReading) -> Judgement {
-        let (score, verdict) = self.weigh(reading);
-        if score < Score::FLOOR || self.excluded_term(reading).is_some() {
+    pub fn judge(&self, evidence: &Evidence, facts: &Facts) -> Judgement {
+        if evidence.is_excluded {
+            Judgement::Irrelevant
+        } else {
+            self.judge_by(self.merit(evidence).1, facts)
+        }
+    }
+
+    /// The same for a listing of some merit that has nothing which was ruled out.
+    pub fn judge_by(&self, merit: Merit, facts: &Facts) -> Judgement {
+        let (score, verdict) = self.weigh(merit, facts);
+        if score < Score::FLOOR {
             Judgement::Irrelevant
         } else if verdict.is_match() {
             Judgement::Match(score)
@@ -80,18 +115,18 @@ impl Query {
         &self,
         source: &str,
         listing: &Listing,
-        reading: &ListingReading,
+        (evidence, facts): (&Evidence, &Facts),
         own_page: impl FnOnce() -> String,
     ) -> Match {
-        let ((score, verdict), facts) = (self.weigh(reading), reading.facts());
+        let (choice, merit) = self.merit(evidence);
+        let (score, verdict) = self.weigh(merit, facts);
         let mut shown = Match::new(source, listing, score.value(), own_page);
-        shown.reasons = self.reasons_in_words(reading);
+        shown.reasons = self.reasons_in_words(evidence, choice, merit);
         shown.reasons.extend(self.criteria.reasons(verdict, facts));
         shown.unverified = self.criteria.unverified(verdict).map(String::from).collect();
         shown.auto_accept = self.criteria.auto_accepts(verdict, listing);
         shown.supply_metadata.enriched = Some(facts.has_specs());
         if let Some(distance) = self.criteria.distance_km(facts) {
-            // An exact distance from three places would locate the seller.
             let away = format!("about {} km away", distance.ceil().max(1.0));
             shown.location =
                 Some(shown.location.map_or(away.clone(), |name| format!("{name}, {away}")));
@@ -99,16 +134,9 @@ impl Query {
         shown
     }
 
-    /// Like [`Self::show`], with the rules that the listing breaks.
-    pub fn show_near_miss(
-        &self,
-        source: &str,
-        listing: &Listing,
-        reading: &ListingReading,
-        own_page: impl FnOnce() -> String,
-    ) -> NearMiss {
-        let broken = self.criteria.broken(self.criteria.judge(reading.facts()), reading.facts());
-        NearMiss::new(self.show(source, listing, reading, own_page), broken)
+    /// A listing that is shown, with the rules that it breaks.
+    pub(crate) fn near_miss(&self, shown: Match, facts: &Facts) -> NearMiss {
+        NearMiss::new(shown, self.criteria.broken(self.criteria.judge(facts), facts))
     }
 
     /// Why a listing has its score, and why it is or is not a match.
@@ -116,79 +144,57 @@ impl Query {
         Explanation::new(self, reading)
     }
 
-    pub(crate) fn weigh(&self, reading: &ListingReading) -> (Score, Verdict) {
-        let mut credits = [0.0; MOST_CONCEPTS];
-        for (credit, concept) in credits.iter_mut().zip(&self.wording.concepts) {
-            *credit = earned(concept, reading).map_or(0.0, |(credit, _)| credit);
-        }
-        let verdict = self.criteria.judge(reading.facts());
-        (self.score(&credits, reading.shape(), verdict.unverified_count()), verdict)
+    pub(crate) fn merit(&self, evidence: &Evidence) -> (usize, Merit) {
+        self.relevance.best_choice(&evidence.answers, evidence.title_words, &evidence.closeness)
     }
 
-    pub(crate) fn excluded_term(&self, reading: &ListingReading) -> Option<&str> {
-        let mut terms = self.wording.exclusions.iter().map(String::as_str);
-        terms.find(|term| reading.role(term).is_some_and(Role::excludes))
+    pub(crate) fn weigh(&self, merit: Merit, facts: &Facts) -> (Score, Verdict) {
+        let verdict = self.criteria.judge(facts);
+        // The title is this listing's own, so what was read from it cannot rule the listing out.
+        let verdict = if merit.tier == Tier::Itself {
+            self.criteria.without_the_title(verdict)
+        } else {
+            verdict
+        };
+        (merit.score(verdict), verdict)
     }
 
     /// Which of the buyer's words the listing has. The seller's own words stay out of reasons.
-    fn reasons_in_words(&self, reading: &ListingReading) -> Vec<String> {
-        let mut groups =
-            ["matches", "is for", "comes with", "mentions"].map(|verb| (verb, Vec::new()));
-        for (index, concept) in self.wording.concepts.iter().enumerate() {
-            let is_head = Some(index) == self.wording.head;
-            let group = match earned(concept, reading) {
-                None => continue,
-                Some((_, Role::Served)) if is_head => 1,
-                Some((_, Role::Included)) if is_head => 2,
-                Some((_, Role::Mentioned)) => 3,
-                Some(_) => 0,
-            };
-            groups[group].1.push(&*concept.label);
+    fn reasons_in_words(&self, evidence: &Evidence, choice: usize, merit: Merit) -> Vec<String> {
+        let (concepts, thing) = self.relevance.concepts_of(choice);
+        let choice = self.relevance.wording().choices.get(choice);
+        let mut reasons = Vec::with_capacity(3);
+        if evidence.answers.last().is_some_and(|answer| answer.grade == Grade::Exact) {
+            reasons.push("the very listing that was named".to_owned());
+        } else if let Some(choice) = choice.filter(|_| merit.is_by_meaning) {
+            reasons.push(format!("close in meaning to \"{}\"", choice.keywords()));
         }
-        let groups = groups.iter().filter(|(_, labels)| !labels.is_empty());
-        groups.map(|(verb, labels)| format!("{verb} {}", labels.join(", "))).collect()
-    }
-}
-
-/// For indexes, which score from postings.
-#[doc(hidden)]
-impl Query {
-    /// What the Want asks for.
-    pub fn concepts(&self) -> &[Concept] {
-        &self.wording.concepts
-    }
-
-    /// A listing with one of these terms in a role that [excludes](Role::excludes) is no match.
-    pub fn exclusions(&self) -> &[String] {
-        &self.wording.exclusions
-    }
-
-    /// The score for one credit a concept. It never falls when an argument improves.
-    pub fn score(&self, credits: &[f32], shape: Shape, unverified: u32) -> Score {
-        let (Wording { concepts, head, .. }, credit) = (&*self.wording, credits.iter().sum());
-        let earnings = Earnings {
-            credit,
-            kind: head.map_or(1.0, |head| credits[head] / concepts[head].weight),
-            concepts: concepts.len(),
-            has_all_words: credit > 0.0
-                && concepts.iter().zip(credits).all(|(concept, &credit)| credit >= concept.needed),
+        let verb = |at: usize| match evidence.answers[at].role? {
+            Role::Served if Some(at) == thing => Some("is for "),
+            Role::Included if Some(at) == thing => Some("comes with "),
+            Role::Mentioned => Some("mentions "),
+            _ => Some("matches "),
         };
-        earnings.score(shape, unverified)
-    }
-
-    /// No listing whose credits add up to this scores more.
-    pub fn bound(&self, total_credit: f32) -> Score {
-        let credit = total_credit + SUMMING_ERROR;
-        let has_all_words =
-            credit >= self.wording.concepts.iter().map(|concept| concept.needed).sum();
-        Earnings { credit, kind: 1.0, concepts: 0, has_all_words }.score(Shape::BEST, 0)
+        for group in ["matches ", "is for ", "comes with ", "mentions "] {
+            let words = concepts.clone().zip(choice.into_iter().flat_map(|choice| &choice.words));
+            let mut labels =
+                words.filter(|(at, _)| verb(*at) == Some(group)).map(|(_, word)| &*word.label);
+            let first = labels.next().map(|first| [group, first].concat());
+            reasons.extend(
+                first.map(|first| labels.fold(first, |reason, label| reason + ", " + label)),
+            );
+        }
+        reasons
     }
 }
 
-/// The credit of a listing's best answer to a concept, and the role in which it stands.
-pub(crate) fn earned(concept: &Concept, reading: &ListingReading) -> Option<(f32, Role)> {
-    let answers = concept.alternatives.iter().filter_map(|alternative| {
-        reading.role(&alternative.term).map(|role| (alternative.credit(role), role))
-    });
-    answers.max_by(|a, b| a.0.total_cmp(&b.0))
+pub(crate) fn wording(reader: &Reader, demand: &Demand, setting: Setting<'_>) -> Wording {
+    match &demand.listing {
+        Some(only) => Wording::of_one_listing(&only.source_id),
+        None => reader.read_title(
+            &demand.title,
+            demand.description.as_deref().unwrap_or_default(),
+            setting.census,
+        ),
+    }
 }

@@ -88,6 +88,8 @@ impl SourceQuery {
         let (floor, ceiling) = query.criteria().prices().into_inner();
         rules.price_min = Some(floor).filter(|floor| floor.0 > 0);
         rules.price_max = Some(ceiling).filter(|&ceiling| ceiling <= Amount::MAX);
+        let words: Vec<_> =
+            query.relevance().wording().choices.iter().map(|it| it.keywords()).collect();
         if is_outside {
             rules.extensions.clear();
             (location, rules.local_only) = (None, None);
@@ -98,7 +100,7 @@ impl SourceQuery {
             mode: demand.mode,
             rules,
             location,
-            ..Self::new(query.keywords())
+            ..Self::new(words.join(" "))
         }
     }
 }

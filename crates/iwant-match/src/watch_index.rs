@@ -1,225 +1,323 @@
 //! Search turned around: for one listing, the Wants that it matches.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::fmt;
-use std::hash::{BuildHasher as _, Hash};
+use std::hash::BuildHasher as _;
 use std::sync::Arc;
 
 use dashmap::DashMap;
-use iwant_core::{Amount, Currency, Demand, Listing, Timestamp};
+use iwant_core::{Amount, Currency, Demand, Listing, ListingName, Result, Timestamp};
+use iwant_meaning::Neighbours;
+use iwant_read::{Reader, Setting};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::essential::{Dispensable, least_credit};
-use crate::query::Wording;
-use crate::want::{self, Text};
-use crate::{Judgement, Query, Rarity, Reader, Score};
+use crate::meaning::{Meaning, key_of};
+use crate::parallel;
+use crate::relevance::{Dispensable, Relevance};
+use crate::{Edition, Judgement, Query, Score, query};
 
 /// A term's hash. A collision costs one needless judgement, and nothing else.
 type TermHash = u64;
 /// A set of terms, at one bit each.
 type TermBits = u128;
+/// What a Want's words are read from, and the least score that it takes.
+type Text = (String, Option<String>, Option<ListingName>, Score);
 
 /// Many standing Wants, each under a key, from [`Matcher::watch_index`](crate::Matcher::watch_index).
 ///
-/// A watch is filed under its rarest terms that a match cannot do without, so a listing costs
-/// time only for the watches that it comes close to.
-#[doc(hidden)]
+/// Many buyers want the same thing at different prices, so each text is read and filed once, under
+/// its rarest terms that a match cannot do without. A listing costs time only for the texts that it
+/// comes close to.
 pub struct WatchIndex<K> {
-    compiler: WatchCompiler,
-    slots: Vec<Option<(K, CompiledWatch)>>,
-    free_slots: Vec<usize>,
-    slot_of: HashMap<K, usize>,
+    reader: Arc<Reader>,
+    pub(crate) edition: Arc<Edition>,
+    pub(crate) meaning: Option<Arc<Meaning>>,
+    default_currency: Option<Currency>,
+    patterns: Vec<Pattern<K>>,
+    pattern_of: DashMap<Text, u32, FxBuildHasher>,
     by_term: FxHashMap<TermHash, Vec<Posting>>,
+    /// The patterns that a listing can match by meaning alone, by position and choice, and the
+    /// least similarity that any of them takes.
+    by_meaning: (Neighbours, f32),
+    watches: usize,
 }
 
-/// A watch under one of its terms, with enough to turn most listings away unseen.
-struct Posting {
-    slot: usize,
+/// A Want to add to a [`WatchIndex`].
+#[derive(Debug)]
+pub struct Watched<K> {
+    /// What [`WatchIndex::matches`] gives for it.
+    pub key: K,
+    /// It must be [validated](Demand::validated).
+    pub demand: Demand,
+    /// The least score that it takes.
+    pub min_score: f64,
+}
+
+/// The watches with one text and one least score.
+struct Pattern<K> {
+    relevance: Arc<Relevance>,
+    min_score: Score,
+    /// The highest price that any of them takes.
     ceiling: Amount,
+    watches: Vec<Watch<K>>,
+}
+
+/// Few listings come close to a watch, so its rules are compiled when one does. They may also move
+/// with time, as a deadline does.
+struct Watch<K> {
+    key: K,
+    ceiling: Amount,
+    rules: Rules,
+}
+
+enum Rules {
+    /// Most watches send nothing else.
+    Budget(Option<Amount>, Option<Currency>),
+    Any(Box<Demand>),
+}
+
+/// A pattern under one of its terms, with enough to turn most listings away unseen.
+struct Posting {
+    pattern: u32,
     also_one_of: TermBits,
 }
 
-/// Prepares Wants for one [`WatchIndex`]. That is the costly part, so it can run on many threads.
-#[derive(Clone)]
-#[doc(hidden)]
-pub struct WatchCompiler {
-    pub(crate) reader: Arc<Reader>,
-    pub(crate) rarity: Arc<Rarity>,
-    pub(crate) default_currency: Currency,
-    /// Many buyers want the same thing at different prices, so each text is read and kept once.
-    pub(crate) patterns: Arc<DashMap<(Text, Score), Arc<Pattern>>>,
-}
-
-/// What the watches with one text and one least score have in common.
-#[derive(Debug)]
-pub(crate) struct Pattern {
-    wording: Arc<Wording>,
-    min_score: Score,
+/// How a pattern is found.
+struct Anchors {
     /// A match has one of these terms.
-    anchors: Box<[TermHash]>,
+    terms: Vec<TermHash>,
     /// And one of these, which are others if the Want allows.
     also_one_of: TermBits,
+    /// Or else it has this similarity.
+    similarity: Option<f32>,
 }
 
-/// A Want that is ready to be [inserted](WatchIndex::insert).
-#[derive(Debug)]
-#[doc(hidden)]
-pub struct CompiledWatch {
-    query: Query,
-    pattern: Arc<Pattern>,
-    /// A deadline, or an age among the specs, moves with time, so such rules are read again.
-    timed: Option<Box<Demand>>,
-}
-
-/// A term of a query, while the essential ones are chosen.
-struct Term {
-    hash: TermHash,
-    listings: u64,
-    concept: usize,
-    credit: f32,
-}
-
-impl WatchCompiler {
-    /// Prepares a [validated](Demand::validated) demand, for matches that score `min_score` or more.
-    pub fn compile(&self, demand: &Demand, min_score: f64, now: Timestamp) -> CompiledWatch {
-        let (rules, text) = want::read_rules(&self.reader, demand, self.default_currency, now);
-        let key = (text, Score::at_least(min_score).max(Score::FLOOR));
-        let known = self.patterns.get(&key).map(|pattern| Arc::clone(&pattern));
-        let (query, pattern) = if let Some(pattern) = known {
-            (rules.into_query(Arc::clone(&pattern.wording)), pattern)
-        } else {
-            let query =
-                rules.into_query(want::read_text(&self.reader, &key.0, &self.rarity).into());
-            let pattern = Arc::new(self.pattern(&query, key.1));
-            self.patterns.insert(key, Arc::clone(&pattern));
-            (query, pattern)
-        };
-        let rules = &demand.constraints.rules;
-        let is_timed = rules.deadline.is_some() || !rules.specs.is_empty();
-        CompiledWatch { query, pattern, timed: is_timed.then(|| Box::new(demand.clone())) }
-    }
-
-    fn pattern(&self, query: &Query, min_score: Score) -> Pattern {
-        let mut terms = Vec::new();
-        for (concept, alternatives) in query.concepts().iter().enumerate() {
-            terms.extend(alternatives.alternatives().iter().map(|alternative| Term {
-                hash: hash(alternative.term()),
-                listings: self.rarity.count(alternative.term()),
-                concept,
-                credit: alternative.best_credit(),
-            }));
-        }
-        let least_credit = least_credit(query, min_score);
-        let essential = |terms: &[Term]| {
-            let mut dispensable = Dispensable::new(query, least_credit);
-            let kept = terms.iter().filter(|term| !dispensable.take(term.concept, term.credit));
-            let mut hashes: Vec<_> = kept.map(|term| term.hash).collect();
-            hashes.sort_unstable();
-            hashes.dedup();
-            hashes
-        };
-        terms.sort_by_key(|term| Reverse(term.listings));
-        let anchors = essential(&terms);
-        terms.sort_by_key(|term| !anchors.contains(&term.hash));
-        let also_one_of = bits(essential(&terms));
-        let wording = Arc::clone(&query.wording);
-        Pattern { wording, min_score, anchors: anchors.into(), also_one_of }
-    }
-
-    /// The watch's query at a later time, if that is another.
-    fn renewed(&self, watch: &CompiledWatch, now: Timestamp) -> Option<Query> {
-        let demand = watch.timed.as_ref()?;
-        let (rules, _) = want::read_rules(&self.reader, demand, self.default_currency, now);
-        Some(rules.into_query(Arc::clone(&watch.pattern.wording)))
-    }
-}
-
-impl<K> WatchIndex<K> {
-    pub(crate) fn new(compiler: WatchCompiler) -> Self {
+impl<K: Send + Sync + 'static> WatchIndex<K> {
+    pub(crate) fn new(
+        reader: Arc<Reader>,
+        edition: Arc<Edition>,
+        meaning: Option<Arc<Meaning>>,
+        default_currency: Option<Currency>,
+    ) -> Self {
+        let (patterns, pattern_of, by_term) = Default::default();
+        let by_meaning = (Neighbours::default(), 1.0);
         Self {
-            compiler,
-            slots: Vec::new(),
-            free_slots: Vec::new(),
-            slot_of: HashMap::new(),
-            by_term: FxHashMap::default(),
+            reader,
+            edition,
+            meaning,
+            default_currency,
+            patterns,
+            pattern_of,
+            by_term,
+            by_meaning,
+            watches: 0,
         }
-    }
-
-    /// What prepares Wants for this index.
-    pub fn compiler(&self) -> &WatchCompiler {
-        &self.compiler
-    }
-
-    /// How many watches it has.
-    pub fn len(&self) -> usize {
-        self.slot_of.len()
     }
 
     /// Whether it has no watch.
     pub fn is_empty(&self) -> bool {
-        self.slot_of.is_empty()
+        self.watches == 0
     }
 
-    /// The watches that a listing matches, each with the score that a search would give.
-    pub fn matches(&self, listing: &Listing, now: Timestamp) -> Vec<(&K, f64)> {
-        if self.is_empty() {
-            return Vec::new();
+    /// Adds watches, on all cores.
+    ///
+    /// # Errors
+    ///
+    /// If the vectors of their words can be neither read nor computed.
+    pub async fn with(self, watches: Vec<Watched<K>>) -> Result<Self> {
+        let (index, watches, mut read) = parallel::compute(move || {
+            let read = self.read_new_texts(&watches);
+            (self, watches, read)
+        })
+        .await?;
+        if let Some(meaning) = &index.meaning {
+            let texts = read.iter().flat_map(|(relevance, _)| Meaning::texts(relevance.wording()));
+            let vectors = meaning.stored_vectors(texts.map(String::from).collect()).await?;
+            for (relevance, _) in &mut read {
+                relevance.bearing = Some(meaning.bearing_from(relevance.wording(), &vectors));
+            }
         }
-        let reading = self.compiler.reader.read_listing(listing);
+        parallel::compute(move || index.file(read, watches)).await
+    }
+
+    /// Numbers the texts that are new, and reads them.
+    fn read_new_texts(&self, watches: &[Watched<K>]) -> Vec<(Relevance, Score)> {
+        let mut new = Vec::new();
+        for watch in watches {
+            let next = (self.patterns.len() + new.len()) as u32;
+            if *self.pattern_of.entry(watch.text()).or_insert(next) == next {
+                new.push(watch);
+            }
+        }
+        parallel::map(&mut new, |watch| {
+            let wording = query::wording(&self.reader, &watch.demand, self.setting(Timestamp::MIN));
+            (Relevance::new(wording, &self.edition.census), watch.least_score())
+        })
+    }
+
+    fn file(mut self, mut read: Vec<(Relevance, Score)>, watches: Vec<Watched<K>>) -> Self {
+        let anchors =
+            parallel::map(&mut read, |(relevance, min_score)| self.anchors(relevance, *min_score));
+        for ((relevance, min_score), Anchors { terms, also_one_of, similarity }) in
+            read.into_iter().zip(anchors)
+        {
+            let pattern = self.patterns.len() as u32;
+            terms.into_iter().for_each(|term| {
+                self.by_term.entry(term).or_default().push(Posting { pattern, also_one_of })
+            });
+            if let Some((similarity, bearing)) = similarity.zip(relevance.bearing.as_ref()) {
+                let keyed = bearing
+                    .wholes()
+                    .zip(0..)
+                    .map(|(whole, choice)| (u64::from(pattern) << 8 | choice, whole.clone()));
+                // They are all of one model, so all of one length.
+                self.by_meaning.0.add(&keyed.collect::<Vec<_>>()).unwrap_or_default();
+                self.by_meaning.1 = self.by_meaning.1.min(similarity);
+            }
+            self.patterns.push(Pattern {
+                relevance: Arc::new(relevance),
+                min_score,
+                ceiling: Amount(0),
+                watches: Vec::new(),
+            });
+        }
+        for watch in watches {
+            let Some(pattern) = self.pattern_of.get(&watch.text()).map(|position| *position) else {
+                continue;
+            };
+            let (Watched { key, demand, .. }, pattern) =
+                (watch, &mut self.patterns[pattern as usize]);
+            // A negotiable budget does not matter here, since a near miss is not announced.
+            let ceiling = demand.price_ceiling().unwrap_or(Amount(u64::MAX));
+            pattern.ceiling = pattern.ceiling.max(ceiling);
+            pattern.watches.push(Watch { key, ceiling, rules: Rules::of(demand) });
+            self.watches += 1;
+        }
+        self
+    }
+
+    fn anchors(&self, relevance: &Relevance, min_score: Score) -> Anchors {
+        let mut terms = Vec::new();
+        for (position, concept) in relevance.concepts().iter().enumerate() {
+            terms.extend(concept.forms().iter().map(|form| {
+                (
+                    hash(&form.term),
+                    self.edition.census.count(&form.term),
+                    position,
+                    concept.best_credit(form),
+                )
+            }));
+        }
+        let needs = relevance.needs(min_score);
+        let essential = |terms: &[(TermHash, u64, usize, f32)]| {
+            let mut dispensable = Dispensable::new(relevance, needs.credit);
+            let kept =
+                terms.iter().filter(|&&(_, _, concept, credit)| !dispensable.take(concept, credit));
+            let mut hashes: Vec<_> = kept.map(|&(hash, ..)| hash).collect();
+            hashes.sort_unstable();
+            hashes.dedup();
+            hashes
+        };
+        terms.sort_by_key(|&(_, listings, ..)| Reverse(listings));
+        let anchors = essential(&terms);
+        terms.sort_by_key(|(hash, ..)| !anchors.contains(hash));
+        Anchors {
+            terms: anchors,
+            also_one_of: bits(essential(&terms)),
+            similarity: needs.similarity,
+        }
+    }
+
+    fn setting(&self, now: Timestamp) -> Setting<'_> {
+        Setting { census: &self.edition.census, currency: self.default_currency, now }
+    }
+
+    /// The watches that a listing matches, each with the score that a search would give. `None` if
+    /// the vector of its gist is pending, which could change them.
+    pub fn matches(&self, listing: &Listing, now: Timestamp) -> Option<Vec<(&K, f64)>> {
+        let reading = self.reader.read_listing(listing);
         let hashes: Vec<_> = reading.terms().map(|(term, _)| hash(term)).collect();
         let present = bits(hashes.iter().copied());
         let postings = hashes.iter().filter_map(|hash| self.by_term.get(hash)).flatten();
-        let close = postings.filter(|posting| {
-            (listing.price_cents <= posting.ceiling) & (posting.also_one_of & present != 0)
-        });
-        let mut slots: Vec<_> = close.map(|posting| posting.slot).collect();
-        slots.sort_unstable();
-        slots.dedup();
+        let close = postings.filter(|posting| posting.also_one_of & present != 0);
+        let mut close: Vec<_> = close.map(|posting| posting.pattern).collect();
+        if let Some(meaning) = &self.meaning {
+            let (gist, (patterns, similarity)) =
+                (meaning.gist(key_of(reading.gist()))?, &self.by_meaning);
+            close.extend(
+                patterns
+                    .nearest(&gist, *similarity, usize::MAX)
+                    .iter()
+                    .map(|near| (near.key >> 8) as u32),
+            );
+        }
+        close.sort_unstable();
+        close.dedup();
 
-        let watches = slots.into_iter().filter_map(|slot| self.slots[slot].as_ref());
-        let matches = watches.filter_map(|(key, watch)| {
-            match self.compiler.renewed(watch, now).as_ref().unwrap_or(&watch.query).judge(&reading)
-            {
-                Judgement::Match(score) if score >= watch.pattern.min_score => {
-                    Some((key, score.value()))
+        let (price, mut matches) = (listing.price_cents, Vec::new());
+        let close = close.into_iter().map(|pattern| &self.patterns[pattern as usize]);
+        for Pattern { relevance, min_score, watches, .. } in
+            close.filter(|pattern| price <= pattern.ceiling)
+        {
+            let answers: Vec<_> = relevance.answers(&reading).collect();
+            let merit = relevance.merit(
+                &answers,
+                reading.title_words(),
+                || relevance.closeness(key_of(reading.gist())),
+                *min_score,
+            );
+            let Some(merit) = merit.filter(|_| relevance.exclusion(&reading).is_none()) else {
+                continue;
+            };
+            for watch in watches.iter().filter(|watch| price <= watch.ceiling) {
+                let query = watch.rules.with_demand(|demand| {
+                    Query::with(Arc::clone(relevance), &self.reader, demand, self.setting(now))
+                });
+                match query.judge_by(merit, reading.facts()) {
+                    Judgement::Match(score) if score >= *min_score => {
+                        matches.push((&watch.key, score.value()))
+                    }
+                    _ => {}
                 }
-                _ => None,
             }
-        });
-        matches.collect()
+        }
+        Some(matches)
     }
 }
 
-impl<K: Clone + Eq + Hash> WatchIndex<K> {
-    /// Adds a watch, in place of any with the same key.
-    pub fn insert(&mut self, key: K, watch: CompiledWatch) {
-        self.remove(&key);
-        let slot = self.free_slots.pop().unwrap_or_else(|| {
-            self.slots.push(None);
-            self.slots.len() - 1
-        });
-        let (ceiling, also_one_of) =
-            (*watch.query.criteria().prices().end(), watch.pattern.also_one_of);
-        for &anchor in &watch.pattern.anchors {
-            self.by_term.entry(anchor).or_default().push(Posting { slot, ceiling, also_one_of });
-        }
-        self.slot_of.insert(key.clone(), slot);
-        self.slots[slot] = Some((key, watch));
+impl<K> Watched<K> {
+    fn least_score(&self) -> Score {
+        Score::at_least(self.min_score).max(Score::FLOOR)
     }
 
-    /// Removes a watch. Returns whether it was there.
-    pub fn remove(&mut self, key: &K) -> bool {
-        let Some(slot) = self.slot_of.remove(key) else { return false };
-        for anchor in self.slots[slot].take().iter().flat_map(|(_, watch)| &watch.pattern.anchors) {
-            let Some(postings) = self.by_term.get_mut(anchor) else { continue };
-            postings.retain(|posting| posting.slot != slot);
-            if postings.is_empty() {
-                self.by_term.remove(anchor);
+    fn text(&self) -> Text {
+        let Demand { title, description, listing, .. } = &self.demand;
+        (title.clone(), description.clone(), listing.clone(), self.least_score())
+    }
+}
+
+impl Rules {
+    fn of(demand: Demand) -> Self {
+        let Demand { category, mode, location, constraints, price_cents, price_currency, .. } =
+            &demand;
+        let is_plain =
+            category.is_none() && mode.is_none() && location.is_none() && constraints.is_empty();
+        if is_plain {
+            Self::Budget(*price_cents, *price_currency)
+        } else {
+            Self::Any(Box::new(demand))
+        }
+    }
+
+    fn with_demand<T>(&self, read: impl FnOnce(&Demand) -> T) -> T {
+        match self {
+            Self::Any(demand) => read(demand),
+            Self::Budget(budget, currency) => {
+                let mut demand = Demand::new("");
+                (demand.price_cents, demand.price_currency) = (*budget, *currency);
+                read(&demand)
             }
         }
-        self.free_slots.push(slot);
-        true
     }
 }
 
@@ -233,13 +331,6 @@ fn bits(hashes: impl IntoIterator<Item = TermHash>) -> TermBits {
 
 impl<K> fmt::Debug for WatchIndex<K> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("WatchIndex").field("watches", &self.len()).finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for WatchCompiler {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut fields = formatter.debug_struct("WatchCompiler");
-        fields.field("rarity", &self.rarity).finish_non_exhaustive()
+        formatter.debug_struct("WatchIndex").field("watches", &self.watches).finish_non_exhaustive()
     }
 }

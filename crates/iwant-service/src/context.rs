@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use iwant_core::{Currency, Timestamp};
+use iwant_core::Timestamp;
 use url::Url;
 
 use crate::{Clock, Random, Vault};
@@ -16,8 +16,6 @@ pub struct Context {
     pub vault: Vault,
     /// Where outsiders reach the router, with any prefix that it is mounted under.
     pub public_url: Url,
-    /// The currency of an amount that names none.
-    pub default_currency: Currency,
 }
 
 impl Context {

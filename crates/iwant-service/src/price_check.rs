@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use iwant_core::{Amount, Currency, Demand, Error, Listing, Mode, Result, limits, wire};
+use iwant_match::SearchOptions;
 use iwant_store::reports::Spread;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -27,7 +28,6 @@ const MOST_MATCHES: usize = 500;
 #[derive(Debug)]
 pub struct PriceCheck {
     search: Arc<Search>,
-    default_currency: Currency,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -72,8 +72,8 @@ struct Group {
 
 impl PriceCheck {
     /// Its tool and route.
-    pub fn operation(search: Arc<Search>, default_currency: Currency) -> Operation {
-        let this = &Arc::new(Self { search, default_currency });
+    pub fn operation(search: Arc<Search>) -> Operation {
+        let this = &Arc::new(Self { search });
         Operation::new("demand.price_check", DESCRIPTION, this, Self::check)
             .route(Method::Post, "/price-check")
             .effect(Effect::Reads)
@@ -87,7 +87,7 @@ impl PriceCheck {
         }
         let mut notes = Vec::from_iter(ignored_arguments(&demand));
         let demand = demand.validated()?;
-        let (budget, demand) = (demand.price_ceiling(), self.at_any_price(demand));
+        let (budget, demand) = self.at_any_price(demand, &options);
 
         let (mut listings, mut degraded) = (Vec::new(), false);
         loop {
@@ -114,15 +114,26 @@ impl PriceCheck {
         })
     }
 
-    fn at_any_price(&self, mut demand: Demand) -> Demand {
-        demand.price_currency = demand.currency(self.default_currency);
+    /// A demand's budget, whether it was sent or stands in the title, and the demand without it.
+    fn at_any_price(
+        &self,
+        mut demand: Demand,
+        options: &SearchOptions,
+    ) -> (Option<Amount>, Demand) {
+        let query = self.search.matcher().read(&demand, options.now);
+        let budget = Some(*query.criteria().prices().end()).filter(|&most| most <= Amount::MAX);
+        demand.price_currency = query.criteria().currency();
+        let title = query.relevance().wording().title_without("price_max");
+        if !title.is_empty() {
+            demand.title = title;
+        }
         let rules = &mut demand.constraints.rules;
         (demand.price_cents, rules.price_max, rules.price_min, rules.total_price_max) =
             (None, None, None, None);
         demand.constraints.negotiable.clear();
         // It is about our own supply, and each page would spend an outside source's allowance.
         demand.share = Some(false);
-        demand
+        (budget, demand)
     }
 }
 

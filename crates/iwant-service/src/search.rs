@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use iwant_core::{
-    Demand, Error, ErrorKind, Listing, Match, MatchResponse, ProtocolVersion, Result, Rules,
-    limits, text, wire,
+    Demand, Error, ErrorKind, Listing, ListingName, Match, MatchResponse, ProtocolVersion, Result,
+    Rules, Sort, limits, text, wire,
 };
 use iwant_match::{Found, Matcher, Scope, SearchOptions};
-use iwant_store::listings::ListingLookup;
+use iwant_store::listings::{ListingLookup, SourcedListing};
 use iwant_store::reports::meets_demand;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -52,6 +52,7 @@ pub struct Search {
 
 /// The arguments of `demand.search`.
 #[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(transform = wire::require_nothing)]
 pub struct SearchArguments {
     #[serde(flatten, deserialize_with = "wire::with_paths")]
     demand: Demand,
@@ -60,6 +61,15 @@ pub struct SearchArguments {
     limit: Option<usize>,
     /// The next_cursor of the page before. Send the other arguments unchanged.
     cursor: Option<String>,
+    /// An order other than by score. Sure matches still come before the rest.
+    #[serde(rename = "x_iwant_sort")]
+    sort: Option<Sort>,
+    /// Also count all matches, in total and by brand, kind and attribute.
+    #[serde(rename = "x_iwant_facets")]
+    facets: Option<bool>,
+    /// Find other things like this listing. No title is needed.
+    #[serde(rename = "x_iwant_like")]
+    like: Option<ListingName>,
     #[schemars(skip)]
     #[serde(rename = "protocol_version")]
     _protocol_version: Option<ProtocolVersion>,
@@ -67,14 +77,6 @@ pub struct SearchArguments {
     #[schemars(skip)]
     #[serde(rename = "x_iwant_via", default)]
     via: Vec<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct ListingName {
-    /// A match's source.
-    source: String,
-    /// The same match's source_id.
-    source_id: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -156,8 +158,22 @@ impl Search {
         Ok(())
     }
 
+    /// A listing of the catalogue.
+    ///
+    /// # Errors
+    ///
+    /// `x_not_found` if there is none of that name.
+    pub async fn listing(
+        &self,
+        ListingName { source, source_id }: ListingName,
+    ) -> Result<SourcedListing> {
+        let missing = "The catalogue has no such listing. It may be gone, or come from a live source; see its url.";
+        let listing = self.listings.listing(&source, &source_id).await?;
+        Ok(SourcedListing { source, listing: listing.ok_or_else(|| Error::not_found(missing))? })
+    }
+
     async fn search(&self, agent: Agent, arguments: SearchArguments) -> Result<MatchResponse> {
-        let SearchArguments { demand, limit, cursor, via, .. } = arguments;
+        let SearchArguments { demand, limit, cursor, sort, facets, like, via, .. } = arguments;
         // Our own search has come round again, and has our supply already.
         if !via.is_empty() && via.contains(&self.context.server_id()) {
             return Ok(MatchResponse::new(Vec::new(), self.context.now()));
@@ -165,9 +181,15 @@ impl Search {
         let mut options = self.options();
         options.limit = limit.unwrap_or(options.limit);
         options.cursor = cursor.filter(|cursor| !cursor.is_empty());
-        options.via = via;
+        (options.sort, options.facets, options.via) = (sort, facets == Some(true), via);
         let (ignored, is_first_page) = (ignored_arguments(&demand), options.cursor.is_none());
-        let demand = demand.validated()?;
+        let demand = match like {
+            Some(name) => {
+                options.like = Some(self.listing(name).await?);
+                demand.validated_beside_a_listing()?
+            }
+            None => demand.validated()?,
+        };
         let mut response = self.find(&demand, options).await?.response;
         response.notes.extend(ignored);
         if is_first_page && response.matches.iter().any(meets_demand) {
@@ -178,14 +200,9 @@ impl Search {
         Ok(response)
     }
 
-    async fn get_listing(
-        &self,
-        _: Agent,
-        ListingName { source, source_id }: ListingName,
-    ) -> Result<ShownListing> {
-        let missing = "The catalogue has no such listing. It may be gone, or come from a live source; see its url.";
-        let listing = self.listings.listing(&source, &source_id).await?;
-        let mut listing = listing.ok_or_else(|| Error::not_found(missing))?;
+    async fn get_listing(&self, _: Agent, name: ListingName) -> Result<ShownListing> {
+        let SourcedListing { source, mut listing } = self.listing(name).await?;
+        let source_id = listing.source_id.clone();
         listing.url.get_or_insert_with(|| self.context.listing_page(&source, &source_id).into());
         // Coordinates may be a seller's home, and their id is the operator's business.
         listing.seller = None;
@@ -208,9 +225,13 @@ impl fmt::Debug for Search {
 pub(crate) fn ignored_arguments(demand: &Demand) -> Option<String> {
     // A search takes the arguments of create_want (§8.1), and has no use for these two.
     let ignored = || {
-        demand
+        let unknown = demand
             .unknown_fields()
-            .filter(|name| !matches!(name.as_str(), "client_token" | "expires_at"))
+            .filter(|name| !matches!(name.as_str(), "client_token" | "expires_at"));
+        let of_a_search = ["x_iwant_sort", "x_iwant_facets", "x_iwant_like"].into_iter();
+        unknown.chain(
+            of_a_search.filter(|name| demand.extensions.contains_key(*name)).map(String::from),
+        )
     };
     let names: Vec<_> =
         ignored().take(NAMED_ARGUMENTS).map(|name| text::excerpt(&name, 40)).collect();

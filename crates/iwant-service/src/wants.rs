@@ -186,7 +186,8 @@ impl Wants {
         let (id, now) =
             (WantId::from_random_bytes(self.context.random.bytes()), self.context.now());
         let expires_at = self.lifetime.expiry(now, expires_at, &mut notes);
-        let mut want = Want::new(id, demand, self.context.default_currency, now, expires_at)?;
+        let currency = self.search.matcher().currency(&demand);
+        let mut want = Want::new(id, demand, currency, now, expires_at)?;
         want.protocol_version = protocol_version.unwrap_or_default();
 
         let mut options = self.search.options();

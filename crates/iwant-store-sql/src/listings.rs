@@ -206,15 +206,21 @@ impl ChangeFeed for SqlStore {
     }
 
     async fn changes(&self, after: Seq, limit: usize) -> Result<Vec<Change>> {
+        let changes = self.changes_since_added(after, limit).await?;
+        Ok(changes.into_iter().map(|(change, _)| change).collect())
+    }
+
+    async fn changes_since_added(&self, after: Seq, limit: usize) -> Result<Vec<(Change, Seq)>> {
         let rows = query(
-            "SELECT seq, source, source_id, body, changed_at FROM iwant_listings
+            "SELECT seq, source, source_id, body, changed_at, added_seq FROM iwant_listings
              WHERE seq > $1 ORDER BY seq LIMIT $2",
             (after, limit),
         );
-        let change = |(seq, source, source_id, body, changed_at): (_, _, _, Option<_>, _)| {
-            let listing = body.map(|Json(listing)| listing);
-            Change { seq, source, source_id, listing, changed_at }
-        };
+        let change =
+            |(seq, source, source_id, body, changed_at, added): (_, _, _, Option<_>, _, _)| {
+                let listing = body.map(|Json(listing)| listing);
+                (Change { seq, source, source_id, listing, changed_at }, added)
+            };
         Ok(rows.all(&self.db).await?.into_iter().map(change).collect())
     }
 

@@ -34,6 +34,12 @@ impl ListingKey {
     pub fn new(source: impl Into<String>, source_id: impl Into<String>) -> Self {
         Self { source: source.into(), source_id: source_id.into() }
     }
+
+    /// Stands for all variants of a listing's product, if it has some. No listing has such a key,
+    /// because an id holds no control character.
+    pub fn of_product(source: &str, listing: &Listing) -> Option<Self> {
+        listing.group_id.as_ref().map(|group| Self::new(source, format!("\u{1}{group}")))
+    }
 }
 
 /// Where in the feed a listing changed in ways that matter to a watch; 0 is never. The feed keeps
@@ -116,6 +122,16 @@ pub trait ChangeFeed: Send + Sync {
 
     /// Up to `limit` changes later than `after`, in order.
     async fn changes(&self, after: Seq, limit: usize) -> Result<Vec<Change>>;
+
+    /// The same, each with the change that added its listing, by which the newest are told.
+    async fn changes_since_added(&self, after: Seq, limit: usize) -> Result<Vec<(Change, Seq)>> {
+        let changes = self.changes(after, limit).await?;
+        Ok(changes
+            .into_iter()
+            .map(|change| (change.seq, change))
+            .map(|(seq, it)| (it, seq))
+            .collect())
+    }
 
     /// When the change at a position was made, even if it has left the feed, or `None` if such
     /// times are not kept. A store that was set back to an earlier state draws the same positions

@@ -16,9 +16,7 @@ use crate::{Base, Result};
 
 /// Comes after all that adds an operation.
 pub(crate) fn install(base: &Base, parts: &mut Parts, matching: &Matching) -> Result<Doctor> {
-    parts
-        .operations
-        .push(PriceCheck::operation(matching.search.clone(), base.context.default_currency));
+    parts.operations.push(PriceCheck::operation(matching.search.clone()));
     let tokens = oauth::access_tokens(base)?.map(Arc::new);
     if let Some(tokens) = &tokens {
         parts.authenticators.push(tokens.clone());

@@ -11,7 +11,7 @@ use figment::Figment;
 use figment::error::Kind;
 use figment::providers::{Env, Format as _, Toml};
 use iwant_core::Currency;
-use iwant_match::ReadingSettings;
+use iwant_read::ReadingSettings;
 use iwant_service::SecretKey;
 use iwant_service::wants::Lifetime;
 use iwant_store_sql::ConnectOptions;
@@ -78,8 +78,8 @@ pub struct Settings {
     pub max_watches_per_agent: u32,
     /// Active watches for an agent and all its users together.
     pub max_watches_per_key: u32,
-    /// The currency of an amount that names none.
-    pub default_currency: Currency,
+    /// The currency of an amount that names none. Without it, that of most listings.
+    pub default_currency: Option<Currency>,
     /// How long a Want stays open if it names no expiry.
     #[serde(deserialize_with = "duration")]
     pub want_lifetime: Duration,
@@ -189,7 +189,7 @@ impl Default for Settings {
             max_concurrent_requests: 128,
             max_watches_per_agent: 100,
             max_watches_per_key: 100_000,
-            default_currency: Currency::USD,
+            default_currency: None,
             want_lifetime: 30 * DAY,
             max_want_lifetime: 365 * DAY,
             users_agreed_to_sharing: false,

@@ -79,7 +79,7 @@ impl Yesterday {
         let want = Want::new(
             id,
             demand.validated()?,
-            context.default_currency,
+            self.app.search().matcher().usual_currency(),
             self.now,
             self.now + 30 * DAY,
         )?;

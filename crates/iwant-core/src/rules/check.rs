@@ -1,18 +1,21 @@
 //! One rule, and what a listing's facts say about it.
 
+use super::area::Reach;
 use super::facts::Facts;
-use super::fold::Name;
-use super::spec_rule::SpecRule;
-use crate::{Category, Condition, Currency};
-
-pub(super) const EARTH_RADIUS_KM: f64 = 6371.0;
+use super::property::Property;
+use crate::name::Name;
+use crate::{Category, Condition, Currency, Period};
 
 /// How a listing stands to one rule, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Finding {
     Met,
+    /// The listing does not say, and the Want's words are left to judge it.
+    Open,
     /// The listing does not say, and stays with a flag.
     Flagged,
+    /// The listing seems to break it, and stays.
+    Doubted,
     /// The listing does not say, and is left out.
     Dropped,
     Broken,
@@ -33,6 +36,8 @@ pub(super) enum Check {
         used: bool,
     },
     PriceMax(u64),
+    /// A ceiling for so long. A price for another time is converted.
+    RentMax(u64, Period),
     PriceMin(u64),
     ShippingMax(u64),
     TotalMax(u64),
@@ -49,28 +54,14 @@ pub(super) enum Check {
     BrandBlocked(Vec<Name>),
     Manufacturer(Name),
     Country(Vec<Name>),
+    Kind(Vec<Name>),
     Pickup,
     Shipping,
-    /// A radius for supply that has coordinates.
-    Radius {
-        circle: Circle,
-        unless_shipped: bool,
+    Place {
+        name: &'static str,
+        reach: Box<Reach>,
     },
-    LocalOnly(Circle),
-    Spec(Box<SpecRule>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Circle {
-    pub(super) centre: (f64, f64),
-    pub(super) radius_km: f64,
-}
-
-/// The great-circle distance between two points given as latitude and longitude.
-pub(super) fn distance_km(from: (f64, f64), to: (f64, f64)) -> f64 {
-    let haversine = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
-    let across = from.0.to_radians().cos() * to.0.to_radians().cos() * haversine(to.1 - from.1);
-    2.0 * EARTH_RADIUS_KM * (haversine(to.0 - from.0) + across).sqrt().min(1.0).asin()
+    Property(Box<Property>),
 }
 
 impl Check {
@@ -81,7 +72,7 @@ impl Check {
             Self::InStock => "in_stock",
             Self::Category(_) => "category",
             Self::Mode { .. } => "mode",
-            Self::PriceMax(_) => "price_max",
+            Self::PriceMax(_) | Self::RentMax(..) => "price_max",
             Self::PriceMin(_) => "price_min",
             Self::ShippingMax(_) => "shipping_max_cents",
             Self::TotalMax(_) => "total_price_max",
@@ -96,18 +87,22 @@ impl Check {
             Self::BrandBlocked(_) => "brand_blocklist",
             Self::Manufacturer(_) => "manufacturer_required",
             Self::Country(_) => "country_of_origin_allowlist",
+            Self::Kind(_) => "specs.kind",
             Self::Pickup => "pickup_required",
             Self::Shipping => "shipping_required",
-            Self::Radius { .. } => "location.radius_km",
-            Self::LocalOnly(_) => "local_only",
-            Self::Spec(rule) => &rule.name,
+            Self::Place { name, .. } => name,
+            Self::Property(property) => property.name(),
         }
     }
 
     pub(super) fn is_about_money(&self) -> bool {
         matches!(
             self,
-            Self::PriceMax(_) | Self::PriceMin(_) | Self::ShippingMax(_) | Self::TotalMax(_)
+            Self::PriceMax(_)
+                | Self::RentMax(..)
+                | Self::PriceMin(_)
+                | Self::ShippingMax(_)
+                | Self::TotalMax(_)
         )
     }
 
@@ -123,15 +118,13 @@ impl Check {
                 .any(|&name| among(names, name))
                 .then_some(true),
         };
-        let inside = |circle: &Circle| {
-            facts.place.map(|place| distance_km(circle.centre, place) <= circle.radius_km)
-        };
         let (holds, unknown) = match self {
             Self::Currency(currency) => (Some(facts.currency == currency.numeric()), Met),
             Self::InStock => (facts.in_stock, Met),
             Self::Category(wanted) => (facts.category.map(|category| category == *wanted), Met),
             Self::Mode { used } => (Some(facts.is_used == *used), Met),
             Self::PriceMax(most) => (Some(facts.price.0 <= *most), Met),
+            Self::RentMax(most, period) => (Some(facts.price_for(*period) <= *most), Met),
             Self::PriceMin(least) => (Some(facts.price.0 >= *least), Met),
             Self::ShippingMax(most) => (facts.shipping.map(|cost| cost <= *most), Flagged),
             Self::TotalMax(most) if facts.known_total() > *most => (Some(false), Flagged),
@@ -151,14 +144,38 @@ impl Check {
             Self::BrandBlocked(names) => (brand_among(names).map(|is_listed| !is_listed), Flagged),
             Self::Manufacturer(wanted) => (facts.manufacturer.map(|own| own == *wanted), Dropped),
             Self::Country(names) => (facts.country.map(|own| among(names, own)), Dropped),
+            Self::Kind(names) => (facts.kind.map(|own| among(names, own)), Dropped),
             Self::Pickup => (facts.pickup, Dropped),
             Self::Shipping => (facts.ships, Flagged),
-            Self::Radius { circle, .. } if inside(circle) != Some(false) => return Met,
-            Self::Radius { unless_shipped: true, .. } => (facts.ships, Flagged),
-            Self::Radius { unless_shipped: false, .. } => return Finding::Broken,
-            Self::LocalOnly(circle) => (inside(circle), Dropped),
-            Self::Spec(rule) => return rule.find(facts),
+            Self::Place { reach, .. } => return place(reach, facts),
+            Self::Property(property) => return property.find(facts),
         };
         Finding::of(holds, unknown)
+    }
+}
+
+/// What a rent for one time comes to for another.
+pub(super) fn rent_for(amount: u64, own: Period, other: Period) -> u64 {
+    let in_a_year = |period| match period {
+        Period::Hour => 365 * 24,
+        Period::Day => 365,
+        Period::Week => 52,
+        Period::Month => 12,
+        Period::Year => 1,
+    };
+    amount.saturating_mul(in_a_year(own)) / in_a_year(other)
+}
+
+fn place(reach: &Reach, facts: &Facts) -> Finding {
+    let ships = if reach.unless_shipped { facts.ships } else { Some(false) };
+    let mut in_title = facts.stated(Facts::PLACE_IN_TITLE).filter_map(|stated| stated.name);
+    match (reach.contains(facts), ships) {
+        (Some(true), _) => Finding::Met,
+        (_, Some(true)) | (None, None) => Finding::Open,
+        (None, _) if reach.keeps_unplaced => Finding::Open,
+        (Some(false), None) => Finding::Flagged,
+        _ if in_title.any(|name| reach.area.names.contains(&name)) => Finding::Doubted,
+        (None, _) => Finding::Dropped,
+        (Some(false), _) => Finding::Broken,
     }
 }

@@ -4,15 +4,18 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::check::{Check, Circle, Finding, distance_km};
+use super::area::{Area, Point, Reach};
+use super::check::{Check, Finding, rent_for};
 use super::facts::Facts;
-use super::fold::Name;
+use super::implied::{Force, Implied, Limit, Subject};
+use super::property::Property;
 use super::sieve::Sieve;
-use super::spec_rule::SpecRule;
 use super::specs::Specs;
+use super::verdict::{Checks, Verdict};
+use crate::name::Name;
 use crate::{
-    Amount, AutoAccept, BrokenRule, Currency, Demand, Listing, ModePreference, Rules, Timestamp,
-    text,
+    Amount, AutoAccept, BrokenRule, Currency, Demand, Listing, ModePreference, Period, Rules,
+    Timestamp, text,
 };
 
 /// The radius that §4.2 recommends where a Want gives coordinates alone.
@@ -21,59 +24,53 @@ const DAY_MILLIS: i64 = 86_400_000;
 /// Names that one note lists.
 const NAMES_IN_A_NOTE: usize = 8;
 
-/// A set of checks, by their position in the criteria.
-type Checks = u128;
+/// Spec rules of one Want. With all other rules, a [`Verdict`] has a bit for each.
+const MOST_SPEC_RULES: usize = 80;
 
 /// The rules of one demand at one moment.
 #[derive(Clone, Debug)]
 pub struct Criteria {
     checks: Vec<Check>,
     negotiable: Checks,
+    /// Those that only rank.
+    doubts: Checks,
+    /// Those on properties that were read from the title.
+    from_the_title: Checks,
     is_strict: bool,
     currency: Option<Currency>,
-    buyer_at: Option<(f64, f64)>,
+    buyer_at: Vec<Point>,
     auto_accept: Option<Box<AutoAccept>>,
     notes: Vec<String>,
-}
-
-/// How one listing stands to all of the rules. The [`Criteria`] that gave it can put it in words.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Verdict {
-    broken: Checks,
-    dropped: Checks,
-    flagged: Checks,
-    negotiable: Checks,
-}
-
-impl Verdict {
-    /// The listing breaks no rule, and states all that it must.
-    pub fn is_match(self) -> bool {
-        self.broken | self.dropped == 0
-    }
-
-    /// The listing would match but for rules that the buyer called negotiable.
-    pub fn is_near_miss(self) -> bool {
-        self.broken != 0 && (self.broken & !self.negotiable) | self.dropped == 0
-    }
-
-    /// How many rules the listing does not say it meets, though it is kept.
-    #[doc(hidden)]
-    pub fn unverified_count(self) -> u32 {
-        self.flagged.count_ones()
-    }
 }
 
 impl Criteria {
     /// Compiles a [validated](Demand::validated) demand.
     pub fn new(demand: &Demand, specs: &Specs, default_currency: Currency, now: Timestamp) -> Self {
+        let unknown = demand.constraints.rules.specs.keys().filter(|key| specs.get(key).is_none());
+        let implied = Implied { unknown_specs: unknown.cloned().collect(), ..Implied::default() };
+        Self::with(demand, implied, specs, default_currency, now)
+    }
+
+    /// Like [`Self::new`], with what a reader made of the demand's words.
+    pub fn with(
+        demand: &Demand,
+        implied: Implied,
+        specs: &Specs,
+        default_currency: Currency,
+        now: Timestamp,
+    ) -> Self {
         let rules = &demand.constraints.rules;
-        let place = demand.location.as_ref();
+        let is_a_budget =
+            |it: &Limit| it.force != Force::Doubt && !matches!(it.subject, Subject::Spec { .. });
+        let in_title = implied.limits.iter().any(is_a_budget).then_some(default_currency);
         let mut criteria = Self {
             checks: Vec::new(),
             negotiable: 0,
+            doubts: 0,
+            from_the_title: 0,
             is_strict: rules.strict == Some(true),
-            currency: demand.currency(default_currency),
-            buyer_at: place.and_then(|place| place.lat.zip(place.lng)),
+            currency: demand.currency(default_currency).or(in_title),
+            buyer_at: Vec::new(),
             auto_accept: demand.constraints.auto_accept.clone().map(Box::new),
             notes: Vec::new(),
         };
@@ -86,8 +83,11 @@ impl Criteria {
             demand.price_ceiling().map(|most| Check::PriceMax(most.0)),
         ];
         criteria.checks.extend(general.into_iter().flatten().chain(checks_of(rules, now)));
-        criteria.add_place(demand);
-        criteria.add_specs(rules, specs, criteria.currency.unwrap_or(default_currency), now);
+        criteria.add_place(demand, implied.area, implied.radius_km);
+        let currency = criteria.currency.unwrap_or(default_currency);
+        let property = |key: &str, value: &Value| Property::new(key, value, specs, currency, now);
+        criteria.add_specs(rules, &implied.unknown_specs, property);
+        implied.limits.into_iter().for_each(|limit| criteria.add_limit(limit, property));
         criteria.mark_negotiable(&demand.constraints.negotiable);
 
         criteria
@@ -103,41 +103,96 @@ impl Criteria {
         criteria
     }
 
-    fn add_place(&mut self, demand: &Demand) {
-        let Some(place) = &demand.location else { return };
-        let Some(centre) = self.buyer_at else {
-            if place.text.is_some() || place.radius_km.is_some() {
-                let note = "location filters nothing without location.lat and location.lng.";
-                self.notes.push(note.into());
+    fn add_place(&mut self, demand: &Demand, named: Option<Area>, radius_km: Option<f64>) {
+        let (place, rules) =
+            (demand.location.clone().unwrap_or_default(), &demand.constraints.rules);
+        let point = place.lat.zip(place.lng).map(|(lat, lng)| Point { lat, lng });
+        let around = point.map(|point| Area { centres: vec![point], ..Area::default() });
+        let is_local = rules.local_only == Some(true);
+        // A place that could not be looked up is one in which nothing lies.
+        let Some(area) = around.or(named).or(is_local.then(Area::default)) else { return };
+        self.buyer_at.clone_from(&area.centres);
+        let has_radius = place.radius_km.is_some();
+        let name = match point {
+            _ if is_local => "local_only",
+            None => "location",
+            Some(_) if has_radius || demand.mode != Some(ModePreference::New) => {
+                "location.radius_km"
             }
-            return;
+            Some(_) => return,
         };
-        let circle = Circle { centre, radius_km: place.radius_km.unwrap_or(DEFAULT_RADIUS_KM) };
-        let rules = &demand.constraints.rules;
-        if rules.local_only == Some(true) {
-            self.checks.push(Check::LocalOnly(circle));
-        } else if place.radius_km.is_some() || demand.mode != Some(ModePreference::New) {
-            let unless_shipped = rules.pickup_required != Some(true);
-            self.checks.push(Check::Radius { circle, unless_shipped });
-        }
+        let reach = Reach {
+            area,
+            radius_km: place.radius_km.or(radius_km).or(point.map(|_| DEFAULT_RADIUS_KM)),
+            unless_shipped: !is_local && rules.pickup_required != Some(true),
+            keeps_unplaced: !is_local && point.is_some(),
+        };
+        self.checks.push(Check::Place { name, reach: Box::new(reach) });
     }
 
-    fn add_specs(&mut self, rules: &Rules, specs: &Specs, currency: Currency, now: Timestamp) {
-        let (mut unknown, mut unreadable) = (Vec::new(), Vec::new());
-        for (key, value) in rules.specs.iter().filter(|(_, value)| asks_for_something(value)) {
+    fn add_specs(
+        &mut self,
+        rules: &Rules,
+        unknown: &[String],
+        read: impl Fn(&str, &Value) -> Option<Property>,
+    ) {
+        let mut asked: Vec<_> =
+            rules.specs.iter().filter(|(_, it)| asks_for_something(it)).collect();
+        asked.sort_by_key(|(key, _)| unknown.contains(key));
+        let surplus = asked.split_off(asked.len().min(MOST_SPEC_RULES));
+        let mut unreadable = Vec::new();
+        for &(key, value) in &asked {
             let nested = json_in_text(value);
             let value = nested.as_ref().unwrap_or(value);
-            match specs.get(key).map(|spec| SpecRule::new(spec, value, currency, now)) {
-                Some(Some(rule)) => self.checks.push(Check::Spec(Box::new(rule))),
-                Some(None) => unreadable.push(key),
-                None => unknown.push(key),
+            if let Some(check) = own_facet(key, value) {
+                self.checks.push(check);
+                continue;
             }
+            let Some(mut property) = read(key, value) else {
+                unreadable.push(key);
+                continue;
+            };
+            if unknown.contains(key) {
+                property.if_silent = Finding::Open;
+            }
+            self.checks.push(Check::Property(Box::new(property)));
         }
-        self.note_names("These specs do not filter; list_constraints names those that do", unknown);
+        let unknown = asked.iter().map(|(key, _)| *key).filter(|key| unknown.contains(key));
+        self.note_names(
+            "These specs do not filter, because no listing has them; describe_catalogue names \
+             those that do",
+            unknown,
+        );
         self.note_names(
             "These specs do not filter, because their values could not be read",
             unreadable,
         );
+        self.note_names(
+            &format!("These specs do not filter, because at most {MOST_SPEC_RULES} can"),
+            surplus.into_iter().map(|(key, _)| key),
+        );
+    }
+
+    fn add_limit(&mut self, limit: Limit, read: impl Fn(&str, &Value) -> Option<Property>) {
+        let check = match limit.subject {
+            Subject::PriceMax(most, None) => Check::PriceMax(most.0),
+            Subject::PriceMax(most, Some(period)) => Check::RentMax(most.0, period),
+            Subject::PriceMin(least) => Check::PriceMin(least.0),
+            Subject::Spec { key, value, or_title } => {
+                let Some(property) = read(&key, &value) else { return };
+                let mut property = property.or_in_title(or_title, &value);
+                if limit.force != Force::Rule {
+                    property.if_silent = Finding::Open;
+                }
+                Check::Property(Box::new(property))
+            }
+        };
+        if self.checks.len() < Checks::BITS as usize {
+            self.from_the_title |=
+                Checks::from(matches!(check, Check::Property(_))) << self.checks.len();
+            self.doubts |= Checks::from(limit.force == Force::Doubt) << self.checks.len();
+            self.checks.push(check);
+        }
     }
 
     fn mark_negotiable(&mut self, names: &[String]) {
@@ -145,7 +200,7 @@ impl Criteria {
         for name in names {
             let is_named = |check: &Check| match (check, check.name().split_once('.')) {
                 (Check::Currency(_) | Check::InStock, _) => false,
-                (Check::PriceMax(_), _) if name == "price_cents" => true,
+                (Check::PriceMax(_) | Check::RentMax(..), _) if name == "price_cents" => true,
                 (_, Some((group, key))) if name == group || name == key => true,
                 _ => check.name() == name,
             };
@@ -168,33 +223,53 @@ impl Criteria {
 
     /// Judges a listing by its facts.
     pub fn judge(&self, facts: &Facts) -> Verdict {
-        let mut verdict = Verdict { negotiable: self.negotiable, ..Verdict::default() };
+        let mut verdict = Verdict::default();
         let is_foreign = self.currency.is_some_and(|currency| currency.numeric() != facts.currency);
         for (index, check) in self.checks.iter().enumerate() {
-            let set = match check.find(facts) {
+            let (finding, bit) = (check.find(facts), 1 << index);
+            let set = match finding {
                 Finding::Met => continue,
                 _ if is_foreign && check.is_about_money() => continue,
+                Finding::Broken if self.doubts & bit != 0 => &mut verdict.doubted,
+                _ if self.doubts & bit != 0 => &mut verdict.open,
+                Finding::Open => &mut verdict.open,
                 Finding::Flagged if !self.is_strict => &mut verdict.flagged,
-                Finding::Flagged | Finding::Dropped => &mut verdict.dropped,
+                Finding::Doubted if !self.is_strict => &mut verdict.doubted,
+                Finding::Flagged | Finding::Doubted | Finding::Dropped => &mut verdict.dropped,
                 Finding::Broken => &mut verdict.broken,
             };
-            *set |= 1 << index;
+            *set |= bit;
+            verdict.is_unsure |= verdict.flagged & bit != 0 && matches!(check, Check::Property(_));
         }
+        verdict.is_unsure |= verdict.doubted != 0;
+        verdict.breaks_a_firm_rule = verdict.broken & !self.negotiable != 0;
         verdict
     }
 
+    /// A verdict in which the properties that were read from the title are only doubts.
+    pub fn without_the_title(&self, mut verdict: Verdict) -> Verdict {
+        verdict.doubted |= (verdict.broken | verdict.dropped) & self.from_the_title;
+        (verdict.broken, verdict.dropped) =
+            (verdict.broken & !self.from_the_title, verdict.dropped & !self.from_the_title);
+        verdict.breaks_a_firm_rule = verdict.broken & !self.negotiable != 0;
+        verdict
+    }
+
+    /// Whether judging takes what is stated under spec keys, attributes and places.
+    pub fn needs_all_facts(&self) -> bool {
+        self.checks.iter().any(|check| matches!(check, Check::Place { .. } | Check::Property(_)))
+    }
+
     /// Every match passes it.
-    #[doc(hidden)]
     pub fn sieve_of_matches(&self) -> Sieve {
-        Sieve::All(self.checks.iter().map(|check| check.sieve(!self.is_strict)).collect())
+        Sieve::All(self.among(!self.doubts).map(|check| check.sieve(!self.is_strict)).collect())
     }
 
     /// Every near miss passes it.
-    #[doc(hidden)]
     pub fn sieve_of_near_misses(&self) -> Sieve {
-        let firm = self.among(!self.negotiable).map(|check| check.sieve(!self.is_strict));
+        let firm = self.among(!(self.negotiable | self.doubts));
         let bent = Sieve::Any(self.among(self.negotiable).map(Check::sieve_of_broken).collect());
-        Sieve::All(firm.chain([bent]).collect())
+        Sieve::All(firm.map(|check| check.sieve(!self.is_strict)).chain([bent]).collect())
     }
 
     /// What was not applied as it was sent.
@@ -208,18 +283,19 @@ impl Criteria {
     }
 
     /// Whether any listing can be a near miss.
-    #[doc(hidden)]
     pub fn has_negotiable_rules(&self) -> bool {
         self.negotiable != 0
     }
 
     /// The prices outside which nothing is a match.
-    #[doc(hidden)]
     pub fn prices(&self) -> RangeInclusive<Amount> {
         let (least, most) =
-            self.checks.iter().fold((0, u64::MAX), |(least, most), check| match check {
-                Check::PriceMin(bound) => (*bound, most),
+            self.among(!self.doubts).fold((0, u64::MAX), |(least, most), check| match check {
+                Check::PriceMin(bound) => (least.max(*bound), most),
                 Check::PriceMax(bound) | Check::TotalMax(bound) => (least, most.min(*bound)),
+                Check::RentMax(bound, period) => {
+                    (least, most.min(rent_for(*bound, *period, Period::Year)))
+                }
                 _ => (least, most),
             });
         Amount(least)..=Amount(most)
@@ -227,17 +303,15 @@ impl Criteria {
 
     /// The rules that a kept listing does not say it meets.
     pub fn unverified(&self, verdict: Verdict) -> impl Iterator<Item = &str> {
-        self.among(verdict.flagged).map(Check::name)
+        self.among(verdict.flagged | verdict.doubted).map(Check::name)
     }
 
     /// The rules for which a listing is left out because it does not say.
-    #[doc(hidden)]
     pub fn unstated(&self, verdict: Verdict) -> impl Iterator<Item = &str> {
         self.among(verdict.dropped).map(Check::name)
     }
 
     /// Every rule that keeps a listing from matching.
-    #[doc(hidden)]
     pub fn obstacles(&self, verdict: Verdict) -> impl Iterator<Item = &str> {
         self.among(verdict.broken | verdict.dropped).map(Check::name)
     }
@@ -250,14 +324,21 @@ impl Criteria {
     /// The rules that a listing meets, in words.
     pub fn reasons(&self, verdict: Verdict, facts: &Facts) -> impl Iterator<Item = String> {
         let is_foreign = self.money().numeric() != facts.currency;
-        let met = self.among(!(verdict.broken | verdict.dropped | verdict.flagged));
+        let Verdict { broken, dropped, flagged, doubted, open, .. } = verdict;
+        let met = self.among(!(broken | dropped | flagged | doubted | open | self.doubts));
         met.filter(move |check| !(is_foreign && check.is_about_money()))
             .filter_map(|check| check.reason(facts, self.money()))
     }
 
+    /// Whether distances can be measured.
+    pub fn has_a_centre(&self) -> bool {
+        !self.buyer_at.is_empty()
+    }
+
     /// How far a listing is from the buyer, if both have coordinates.
     pub fn distance_km(&self, facts: &Facts) -> Option<f64> {
-        Some(distance_km(self.buyer_at?, facts.place?))
+        let place = facts.place?;
+        self.buyer_at.iter().map(|centre| centre.km_to(place)).reduce(f64::min)
     }
 
     /// Whether a match meets all of `auto_accept`. What is unknown never does.
@@ -315,6 +396,18 @@ fn checks_of(rules: &Rules, now: Timestamp) -> impl Iterator<Item = Check> {
     ]
     .into_iter()
     .flatten()
+}
+
+/// A search counts brands and kinds like attributes, so a rule on them may come back as a spec.
+fn own_facet(key: &str, value: &Value) -> Option<Check> {
+    let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let mut names: Vec<_> = values.iter().filter_map(Value::as_str).map(Name::of).collect();
+    names.sort_unstable();
+    match key.to_lowercase().as_str() {
+        "brand" => Some(Check::BrandAllowed(names)),
+        "kind" => Some(Check::Kind(names)),
+        _ => None,
+    }
 }
 
 /// Models often send a range or a vehicle as JSON inside a string.

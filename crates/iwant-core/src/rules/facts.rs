@@ -2,32 +2,47 @@
 
 use serde_json::Value;
 
-use super::fold::Name;
-use super::quantity::Span;
+use super::area::Point;
+use super::attribute::Attribute;
+use super::check::rent_for;
 use super::specs::Specs;
-use crate::{Amount, Category, Condition, Listing, Mode};
+use crate::measure::{Quantity, Span, Unit};
+use crate::name::Name;
+use crate::{Amount, Category, Condition, Listing, Mode, Period};
 
-/// Facts under spec keys that are kept for one listing.
-const SPEC_FACTS: usize = 1000;
+/// Values under spec keys and attributes that are kept for one listing.
+const MOST_STATED: usize = 1000;
 
-/// One thing that a listing says under a spec key: a name, a span, or a name with a span.
+/// One thing that a listing says under a spec key or an attribute: a name, a span, or both.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stated {
     /// A word, code or vehicle.
     pub name: Option<Name>,
-    /// A number or range in base units.
+    /// A number or range.
     pub span: Option<Span>,
+    /// The span's unit. Under a spec key there is none, and spans are in base units.
+    pub unit: Option<&'static Unit>,
 }
 
 impl Stated {
     /// A name alone.
     pub fn name(name: Name) -> Self {
-        Self { name: Some(name), span: None }
+        Self { name: Some(name), span: None, unit: None }
     }
 
     /// A span alone.
     pub fn span(span: Span) -> Self {
-        Self { name: None, span: Some(span) }
+        Quantity::from(span).into()
+    }
+
+    pub(super) fn quantity(self) -> Option<Quantity> {
+        Some(Quantity { span: self.span?, unit: self.unit })
+    }
+}
+
+impl From<Quantity> for Stated {
+    fn from(Quantity { span, unit }: Quantity) -> Self {
+        Self { name: None, span: Some(span), unit }
     }
 }
 
@@ -37,6 +52,7 @@ pub struct Facts {
     pub(super) price: Amount,
     /// The ISO 4217 number.
     pub(super) currency: u16,
+    pub(super) period: Option<Period>,
     pub(super) is_used: bool,
     pub(super) condition: Option<Condition>,
     pub(super) category: Option<Category>,
@@ -52,23 +68,41 @@ pub struct Facts {
     pub(super) brand: Option<Name>,
     pub(super) manufacturer: Option<Name>,
     pub(super) country: Option<Name>,
-    /// Latitude and longitude.
-    pub(super) place: Option<(f64, f64)>,
+    pub(super) kind: Option<Name>,
+    /// Always [blurred](Point::blurred).
+    pub(super) place: Option<Point>,
     /// Where no brand is stated: what it would be if the title's first words were the brand.
     pub(super) possible_brands: [Option<Name>; 3],
-    pub(super) specs: Vec<(u16, Stated)>,
+    /// Whether anything is known under a spec key.
+    pub(super) has_specs: bool,
+    pub(super) stated: Vec<(Name, Stated)>,
 }
 
 impl Facts {
+    /// The towns, regions and countries that a listing lies in.
+    pub(super) const PLACE: Name = Name::reserved(1);
+    /// Stated if the listing names its town.
+    pub(super) const TOWN: Name = Name::reserved(2);
+    /// The places that its title names.
+    pub(super) const PLACE_IN_TITLE: Name = Name::reserved(3);
+    pub(super) const FIRST_SIZE: u64 = 16;
+    const FIRST_SPEC: u64 = 128;
+
+    pub(super) fn spec(position: usize) -> Name {
+        Name::reserved(Self::FIRST_SPEC + position as u64)
+    }
+
     /// What a listing's structured fields say.
     pub fn of(listing: &Listing, specs: &Specs) -> Self {
         let name = |field: &Option<String>, attribute: &str, read: fn(&str) -> Name| {
             let attribute = || listing.attributes.get(attribute).and_then(Value::as_str);
             field.as_deref().or_else(attribute).map(read).filter(|&name| name != Name::EMPTY)
         };
+        let coordinates = listing.location.as_ref().and_then(|place| place.lat.zip(place.lng));
         let mut facts = Self {
             price: listing.price_cents,
             currency: listing.price_currency.numeric(),
+            period: listing.price_period,
             is_used: listing.effective_mode() == Mode::Used,
             condition: listing.condition,
             category: listing.category,
@@ -84,53 +118,99 @@ impl Facts {
             brand: name(&listing.brand, "brand", Name::of),
             manufacturer: name(&listing.manufacturer, "manufacturer", Name::of),
             country: name(&listing.country_of_origin, "country_of_origin", Name::of_country),
-            place: listing.location.as_ref().and_then(|place| place.lat.zip(place.lng)),
+            place: coordinates.map(|(lat, lng)| Point { lat, lng }.blurred()),
             ..Self::default()
         };
         let mpn = listing.mpn.as_ref().map(|mpn| ("mpn".to_owned(), Value::from(mpn.as_str())));
         let others =
             listing.attributes.iter().chain(mpn.as_ref().map(|(name, value)| (name, value)));
         let read = |(name, value): (&String, _)| specs.read(name, value, listing.price_currency);
-        facts.specs = listing.specs.iter().flat_map(read).take(SPEC_FACTS).collect();
-        let from_specs = facts.specs.len();
-        for (fact, stated) in others.flat_map(read).take(SPEC_FACTS - from_specs) {
-            if !facts.specs[..from_specs].iter().any(|(known, _)| *known == fact) {
-                facts.specs.push((fact, stated));
+        facts.stated = listing.specs.iter().flat_map(read).take(MOST_STATED).collect();
+        let from_specs = facts.stated.len();
+        for (fact, stated) in others.flat_map(read).take(MOST_STATED - from_specs) {
+            if !facts.stated[..from_specs].iter().any(|(known, _)| *known == fact) {
+                facts.stated.push((fact, stated));
             }
+        }
+        facts.has_specs = !facts.stated.is_empty();
+        for (key, value) in listing.specs.iter().chain(&listing.attributes) {
+            facts.or_attribute(&Attribute::named(key), value);
         }
         facts
     }
 
     /// Whether anything is known under a spec key.
-    #[doc(hidden)]
     pub fn has_specs(&self) -> bool {
-        !self.specs.is_empty()
+        self.has_specs
     }
 
-    pub(super) fn stated(&self, fact: u16) -> impl Iterator<Item = Stated> + Clone {
-        self.specs.iter().filter(move |(known, _)| *known == fact).map(|&(_, stated)| stated)
+    /// Whether the listing is known to be out of stock.
+    pub fn is_sold_out(&self) -> bool {
+        self.in_stock == Some(false)
+    }
+
+    /// The price in force.
+    pub fn price(&self) -> Amount {
+        self.price
+    }
+
+    /// The ISO 4217 number of the price's currency.
+    pub fn currency_number(&self) -> u16 {
+        self.currency
+    }
+
+    /// Where the listing is, to about a kilometre.
+    pub fn place(&self) -> Option<Point> {
+        self.place
+    }
+
+    /// What is stated under a [spec](super::Spec::fact) or an [attribute](Attribute::fact).
+    pub fn stated(&self, fact: Name) -> impl Iterator<Item = Stated> + Clone {
+        self.stated.iter().filter(move |(known, _)| *known == fact).map(|&(_, stated)| stated)
+    }
+
+    /// The price for so long, if it is a rent, and else as it is.
+    pub(super) fn price_for(&self, period: Period) -> u64 {
+        rent_for(self.price.0, self.period.unwrap_or(period), period)
     }
 
     pub(super) fn known_total(&self) -> u64 {
-        self.price
-            .0
-            .saturating_add(self.shipping.unwrap_or(0))
-            .saturating_add(self.tax.unwrap_or(0))
+        let extras = self.shipping.into_iter().chain(self.tax);
+        extras.fold(self.price.0, u64::saturating_add)
     }
 }
 
-/// For the reader of text, and for indexes.
-#[doc(hidden)]
+/// For a reader of text, which adds what the fields leave open.
 impl Facts {
+    /// Adds what `read` finds under a spec key, unless that is known already.
+    pub fn or_spec<I: IntoIterator<Item = Stated>>(
+        &mut self,
+        fact: Name,
+        read: impl FnOnce() -> I,
+    ) {
+        let before = self.stated.len();
+        self.or_state(fact, read);
+        self.has_specs |= self.stated.len() > before;
+    }
+
+    /// Adds an attribute's value, unless it has one already.
+    pub fn or_attribute(&mut self, attribute: &Attribute, value: &Value) {
+        self.or_state(attribute.fact(), || {
+            let mut stated = Vec::new();
+            attribute.state(value, &mut stated);
+            stated
+        });
+    }
+
     /// Adds what `read` finds, unless the fact is known already.
     pub fn or_state<I: IntoIterator<Item = Stated>>(
         &mut self,
-        fact: u16,
+        fact: Name,
         read: impl FnOnce() -> I,
     ) {
         if self.stated(fact).next().is_none() {
-            let room = SPEC_FACTS - self.specs.len();
-            self.specs.extend(read().into_iter().take(room).map(|stated| (fact, stated)));
+            let room = MOST_STATED.saturating_sub(self.stated.len());
+            self.stated.extend(read().into_iter().take(room).map(|stated| (fact, stated)));
         }
     }
 
@@ -142,104 +222,26 @@ impl Facts {
         }
     }
 
-    /// All but the price as numbers. The first holds the small fields and says which others follow.
-    pub fn pack(&self) -> Vec<u64> {
-        let code = |position: Option<usize>| position.map_or(0, |position| position as u64 + 1);
-        let flags = [self.in_stock, self.ships, self.pickup, self.unopened, self.warranty];
-        let small = flags.map(|flag| code(flag.map(usize::from))).into_iter().chain([
-            code(self.condition.map(|condition| condition as usize)),
-            code(self.category.map(|category| category as usize)),
-            self.is_used.into(),
-        ]);
-        let names =
-            [self.brand, self.manufacturer, self.country].into_iter().chain(self.possible_brands);
-        let optional = [self.shipping, self.tax, self.available_in_days, self.return_window_days]
-            .into_iter()
-            .chain(names.map(|name| name.map(Name::number)))
-            .chain([
-                self.place.map(|place| place.0.to_bits()),
-                self.place.map(|place| place.1.to_bits()),
-            ]);
-
-        let mut packed = vec![u64::from(self.currency)];
-        for (index, value) in small.enumerate() {
-            packed[0] |= value << (SMALL_AT + 3 * index);
-        }
-        for (index, value) in optional.enumerate() {
-            packed[0] |= u64::from(value.is_some()) << (OPTIONAL_AT + index);
-            packed.extend(value);
-        }
-        for (fact, Stated { name, span }) in &self.specs {
-            packed.push(
-                u64::from(*fact) << 2 | u64::from(name.is_some()) << 1 | u64::from(span.is_some()),
-            );
-            packed.extend(name.map(Name::number));
-            packed.extend(span.iter().flat_map(|span| [span.low.to_bits(), span.high.to_bits()]));
-        }
-        packed
+    /// Says what kind of thing the listing is filed under.
+    pub fn set_kind(&mut self, kind: &str) {
+        self.kind = Some(Name::of(kind));
     }
 
-    /// Becomes the facts that were packed, reusing this value's memory.
-    pub fn unpack(&mut self, price: Amount, mut packed: impl Iterator<Item = u64>) {
-        let head = packed.next().unwrap_or(0);
-        let small = |index: usize| ((head >> (SMALL_AT + 3 * index)) as usize & 7).checked_sub(1);
-        (self.price, self.currency) = (price, (head % (1 << SMALL_AT)) as u16);
-        [self.in_stock, self.ships, self.pickup, self.unopened, self.warranty] =
-            std::array::from_fn(|index| small(index).map(|flag| flag == 1));
-        self.condition = small(5).and_then(|position| Condition::ALL.get(position).copied());
-        self.category = small(6).and_then(|position| Category::ALL.get(position).copied());
-        self.is_used = small(7).is_some();
-
-        let mut present = head >> OPTIONAL_AT << 1;
-        let mut optional = || {
-            present >>= 1;
-            (present & 1 == 1).then(|| packed.next()).flatten()
-        };
-        [self.shipping, self.tax, self.available_in_days, self.return_window_days] =
-            std::array::from_fn(|_| optional());
-        [self.brand, self.manufacturer, self.country] =
-            std::array::from_fn(|_| optional().map(Name));
-        self.possible_brands = std::array::from_fn(|_| optional().map(Name));
-        self.place = optional().map(f64::from_bits).zip(optional().map(f64::from_bits));
-
-        self.specs.clear();
-        while let Some(head) = packed.next() {
-            let mut next_if = |bit: u64| (head & bit != 0).then(|| packed.next()).flatten();
-            let name = next_if(2).map(Name);
-            let ends = next_if(1).map(f64::from_bits).zip(next_if(1).map(f64::from_bits));
-            let span = ends.map(|(low, high)| Span { low, high });
-            self.specs.push(((head >> 2) as u16, Stated { name, span }));
-        }
+    /// Says that a thing such as a flat cannot be shipped, unless the listing says that it can.
+    pub fn or_immovable(&mut self) {
+        self.ships.get_or_insert(false);
     }
-}
 
-/// In the first packed number: ten bits of currency, eight fields of three bits, then presence.
-const SMALL_AT: usize = 10;
-const OPTIONAL_AT: usize = SMALL_AT + 8 * 3;
+    /// Places a listing under the names that an [`Area`](super::Area) may have, and at the middle
+    /// of its town unless it has coordinates.
+    pub fn place_in(&mut self, names: &[Name], names_its_town: bool, centre: Option<Point>) {
+        self.place = self.place.or(centre.map(Point::blurred));
+        self.stated.extend(names.iter().map(|&name| (Self::PLACE, Stated::name(name))));
+        self.stated.extend(names_its_town.then_some((Self::TOWN, Stated::name(Name::EMPTY))));
+    }
 
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn packing_loses_nothing() {
-        let full = json!({
-            "condition": "fair", "category": "other", "in_stock": true, "ships": false, "pickup": true,
-            "unopened": false, "manufacturer_warranty": true, "shipping_cents": 0, "tax_cents": 7,
-            "available_in_days": 3, "return_window_days": 30, "manufacturer": "Ash",
-            "country_of_origin": "SK", "location": {"lat": -1.5, "lng": 2.5}, "mpn": "A-1",
-            "specs": {"voltage": "12-24 V", "year_make_model": "2018 Honda Civic"},
-        });
-        let mut unpacked = Facts::default();
-        for mut listing in [full, json!({"brand": "Elm"})] {
-            let required = json!({"source_id": "1", "title": "Saw", "price_cents": 9, "price_currency": "PLN"});
-            listing.as_object_mut().unwrap().extend(required.as_object().unwrap().clone());
-            let mut facts = Facts::of(&serde_json::from_value(listing).unwrap(), &Specs::default());
-            facts.or_brand_from("oak saw");
-            unpacked.unpack(Amount(9), facts.pack().into_iter());
-            assert_eq!(unpacked, facts);
-        }
+    /// Notes a place that the title names. A Want that names it too never rules the listing out.
+    pub fn note_place_in_title(&mut self, name: Name) {
+        self.stated.push((Self::PLACE_IN_TITLE, Stated::name(name)));
     }
 }

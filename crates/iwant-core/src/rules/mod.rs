@@ -2,7 +2,7 @@
 //!
 //! A [`Demand`](crate::Demand) compiles to [`Criteria`], a listing is reduced to [`Facts`], and
 //! judging one by the other gives a [`Verdict`]. Here facts come from structured fields alone;
-//! `iwant-match` adds those that it reads from a listing's text.
+//! `iwant-read` adds those that it reads from a listing's text.
 //!
 //! ```
 //! use iwant_core::rules::{Criteria, Facts, Specs};
@@ -18,31 +18,27 @@
 //! assert_eq!(criteria.broken(verdict, &facts)[0].detail, "$12.00 over budget");
 //! ```
 
+mod area;
+mod attribute;
+mod attribute_rule;
 mod check;
 mod criteria;
 mod facts;
-mod fitment;
-mod fold;
-mod quantity;
+mod implied;
+mod packing;
+mod property;
 mod sieve;
 mod spec_rule;
 mod specs;
-mod units;
+pub mod vehicles;
+mod verdict;
 mod wording;
 
-pub use criteria::{Criteria, Verdict};
-pub use facts::Facts;
-#[doc(hidden)]
+pub use area::{Area, Point};
+pub use attribute::Attribute;
+pub use criteria::Criteria;
+pub use facts::{Facts, Stated};
+pub use implied::{Force, Implied, Limit, Subject};
 pub use sieve::Sieve;
-pub use specs::{Sense, SpecKey, SpecKind, Specs};
-
-/// What `iwant-match` needs to read facts from text as they are read from fields.
-#[doc(hidden)]
-pub mod reading {
-    pub use super::facts::Stated;
-    pub use super::fitment::{fitments, is_make, is_only_a_make, year};
-    pub use super::fold::{Name, fold, words};
-    pub use super::quantity::{Quantity, Span};
-    pub use super::specs::{Spec, split_unit};
-    pub use super::units::{Dimension, Unit};
-}
+pub use specs::{Sense, Spec, SpecKey, SpecKind, Specs};
+pub use verdict::Verdict;

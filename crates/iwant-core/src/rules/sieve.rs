@@ -1,12 +1,17 @@
 //! Rules as filters on numeric columns, for an index that runs elsewhere and cannot call
 //! [`Criteria::judge`](super::Criteria::judge). A sieve may let too much through, never too little.
 
-use super::check::{Check, Circle, EARTH_RADIUS_KM};
-use super::facts::Facts;
-use super::fold::Name;
-use super::quantity::Span;
+use super::check::{Check, rent_for};
+use super::facts::{Facts, Stated};
+use crate::Period;
+use crate::measure::Span;
+use crate::name::Name;
 
-/// A condition on the [columns](Facts::columns) of a listing. A column may have many values.
+/// Covers the rounding that rules forgive.
+const SLACK: f64 = 0.02;
+
+/// A condition on a listing's [columns](Facts::columns), which are few and may have many values,
+/// and on its [marks](Facts::marks), which stand for any number of attributes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Sieve {
     /// Each holds. With none, everything passes.
@@ -16,38 +21,63 @@ pub enum Sieve {
     /// It does not hold.
     Not(Box<Sieve>),
     /// The column has a value between these two, inclusive.
-    Within(String, f64, f64),
+    Within(&'static str, f64, f64),
     /// The column has one of these values.
-    OneOf(String, Vec<f64>),
+    OneOf(&'static str, Vec<f64>),
+    /// The listing has one of these marks.
+    Marked(Vec<String>),
+    /// It has a mark that sorts between these two, inclusive.
+    MarkedWithin(String, String),
 }
 
 impl Sieve {
     pub(super) const OPEN: Self = Self::All(Vec::new());
 
-    pub(super) fn at_least(column: impl Into<String>, least: f64) -> Self {
-        Self::Within(column.into(), least.max(f64::MIN), f64::MAX)
+    fn at_least(column: &'static str, least: f64) -> Self {
+        Self::Within(column, least.max(f64::MIN), f64::MAX)
     }
 
-    pub(super) fn at_most(column: impl Into<String>, most: f64) -> Self {
-        Self::Within(column.into(), f64::MIN, most.min(f64::MAX))
+    fn at_most(column: &'static str, most: f64) -> Self {
+        Self::Within(column, f64::MIN, most.min(f64::MAX))
     }
 
-    pub(super) fn named(column: impl Into<String>, names: &[Name]) -> Self {
-        Self::OneOf(column.into(), names.iter().copied().map(number).collect())
+    fn named(column: &'static str, names: &[Name]) -> Self {
+        Self::OneOf(column, names.iter().copied().map(number).collect())
     }
 
-    fn is(column: &str, value: impl Into<f64>) -> Self {
-        Self::OneOf(column.into(), vec![value.into()])
+    fn is(column: &'static str, value: impl Into<f64>) -> Self {
+        Self::OneOf(column, vec![value.into()])
     }
 
-    pub(super) fn negated(self) -> Self {
+    fn negated(self) -> Self {
         Self::Not(Box::new(self))
     }
 
     /// Also lets through what has nothing in a column, if `is_kept`.
-    pub(super) fn or_silent(self, column: impl Into<String>, is_kept: bool) -> Self {
+    fn or_silent(self, column: &'static str, is_kept: bool) -> Self {
         let silent = Self::at_least(column, f64::MIN).negated();
         if is_kept { Self::Any(vec![self, silent]) } else { self }
+    }
+
+    /// What states one of these names under a fact passes.
+    pub(super) fn naming(fact: Name, names: &[Name]) -> Self {
+        Self::Marked(names.iter().map(|name| mark(fact, '=', name.number())).collect())
+    }
+
+    /// What states this name, or a span that touches this one, passes.
+    pub(super) fn stating(fact: Name, wanted: Stated) -> Self {
+        let touching = spans(wanted).map(|span| {
+            let Span { low, high } = span.widened(SLACK);
+            let within =
+                |end, low, high| Self::MarkedWithin(mark(fact, end, low), mark(fact, end, high));
+            Self::All(vec![within('>', sortable(low), u64::MAX), within('<', 0, sortable(high))])
+        });
+        Self::Any(touching.chain([Self::naming(fact, wanted.name.as_slice())]).collect())
+    }
+
+    /// What states nothing under a fact passes, or what states no number.
+    pub(super) fn silent_on(fact: Name, as_a_number: bool) -> Self {
+        Self::Marked(vec![mark(fact, '?', as_a_number.into())]).negated()
     }
 }
 
@@ -56,14 +86,25 @@ fn number(name: Name) -> f64 {
     (name.number() >> 11) as f64
 }
 
-pub(super) fn spec_column(fact: u16, part: &str) -> String {
-    format!("spec_{fact}_{part}")
+fn mark(fact: Name, sign: char, value: u64) -> String {
+    format!("{:x}{sign}{value:016x}", fact.number())
+}
+
+/// Bits that sort as the number does.
+fn sortable(value: f64) -> u64 {
+    let bits = (value + 0.0).to_bits();
+    if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }
+}
+
+/// A span as it was written, and in its base unit.
+fn spans(stated: Stated) -> impl Iterator<Item = Span> {
+    let converted = stated.quantity().filter(|it| it.unit.is_some()).map(|it| it.in_base_unit());
+    stated.span.into_iter().chain(converted)
 }
 
 impl Facts {
-    /// The values that a [`Sieve`] looks at.
-    #[doc(hidden)]
-    pub fn columns(&self) -> Vec<(String, f64)> {
+    /// The numbers that a [`Sieve`] looks at.
+    pub fn columns(&self) -> Vec<(&'static str, f64)> {
         let flag = |flag: Option<bool>| flag.map(f64::from);
         let whole = |number: Option<u64>| number.map(|number| number as f64);
         let general = [
@@ -83,21 +124,29 @@ impl Facts {
             ("returns", whole(self.return_window_days)),
             ("manufacturer", self.manufacturer.map(number)),
             ("country", self.country.map(number)),
-            ("lat", self.place.map(|place| place.0)),
-            ("lng", self.place.map(|place| place.1)),
+            ("kind", self.kind.map(number)),
+            ("lat", self.place.map(|place| place.lat)),
+            ("lng", self.place.map(|place| place.lng)),
         ];
         let brands = self.possible_brands.into_iter().chain([self.brand]);
         let general = general.into_iter().chain(brands.map(|name| ("brand", name.map(number))));
-        let mut columns: Vec<_> =
-            general.filter_map(|(column, value)| Some((column.to_owned(), value?))).collect();
-        for (fact, stated) in &self.specs {
-            columns.extend(stated.name.map(|name| (spec_column(*fact, "name"), number(name))));
-            if let Some(Span { low, high }) = stated.span {
-                columns.push((spec_column(*fact, "low"), low.clamp(f64::MIN, f64::MAX)));
-                columns.push((spec_column(*fact, "high"), high.clamp(f64::MIN, f64::MAX)));
+        general.filter_map(|(column, value)| Some((column, value?))).collect()
+    }
+
+    /// What is stated under spec keys and attributes, as words that a [`Sieve`] looks for.
+    pub fn marks(&self) -> Vec<String> {
+        let mut marks = Vec::new();
+        for &(fact, stated) in &self.stated {
+            marks.push(mark(fact, '?', 0));
+            marks.extend(stated.name.map(|name| mark(fact, '=', name.number())));
+            for Span { low, high } in spans(stated) {
+                let parts = [('?', 1), ('<', sortable(low)), ('>', sortable(high))];
+                marks.extend(parts.map(|(sign, value)| mark(fact, sign, value)));
             }
         }
-        columns
+        marks.sort_unstable();
+        marks.dedup();
+        marks
     }
 }
 
@@ -114,6 +163,9 @@ impl Check {
             }
             Self::Mode { used } => Sieve::is("used", *used),
             Self::PriceMax(bound) => most("price", *bound as f64),
+            Self::RentMax(bound, period) => {
+                most("price", rent_for(*bound, *period, Period::Year) as f64)
+            }
             Self::PriceMin(bound) => Sieve::at_least("price", *bound as f64),
             Self::ShippingMax(bound) => flagged(most("shipping", *bound as f64), "shipping"),
             Self::TotalMax(bound) => most("total", *bound as f64),
@@ -131,14 +183,16 @@ impl Check {
             Self::BrandBlocked(names) => Sieve::named("brand", names).negated(),
             Self::Manufacturer(name) => Sieve::named("manufacturer", &[*name]),
             Self::Country(names) => Sieve::named("country", names),
+            Self::Kind(names) => Sieve::named("kind", names),
             Self::Pickup => Sieve::is("pickup", true),
             Self::Shipping => flagged(Sieve::is("ships", true), "ships"),
-            Self::Radius { circle, .. } => Sieve::Any(vec![
-                circle.sieve().or_silent("lat", true),
-                flagged(Sieve::is("ships", true), "ships"),
-            ]),
-            Self::LocalOnly(circle) => circle.sieve(),
-            Self::Spec(rule) => rule.sieve(keeps_flagged),
+            Self::Place { reach, .. } => {
+                let mut any =
+                    vec![reach.sieve(), Sieve::naming(Facts::PLACE_IN_TITLE, &reach.area.names)];
+                any.extend(reach.unless_shipped.then(|| Sieve::is("ships", false).negated()));
+                Sieve::Any(any).or_silent("lat", reach.keeps_unplaced)
+            }
+            Self::Property(property) => property.sieve(keeps_flagged),
         }
     }
 
@@ -146,24 +200,8 @@ impl Check {
     pub(super) fn sieve_of_broken(&self) -> Sieve {
         match self {
             // Their own sieves let some listings through that break them.
-            Self::Radius { .. } | Self::LocalOnly(_) | Self::Spec(_) => Sieve::OPEN,
+            Self::RentMax(..) | Self::Place { .. } | Self::Property(_) => Sieve::OPEN,
             _ => self.sieve(true).negated(),
         }
-    }
-}
-
-impl Circle {
-    /// The box around it, which is a whole belt near a pole or the date line.
-    fn sieve(self) -> Sieve {
-        const MARGIN: f64 = 1.001;
-        let ((lat, lng), angle) = (self.centre, self.radius_km / EARTH_RADIUS_KM * MARGIN);
-        let (up, across) = (angle.to_degrees(), (angle.sin() / lat.to_radians().cos()).asin());
-        let mut sides =
-            vec![Sieve::Within("lat".into(), (lat - up).max(-90.0), (lat + up).min(90.0))];
-        let across = across.to_degrees();
-        if lat.abs() + up < 90.0 && lng.abs() + across < 180.0 {
-            sides.push(Sieve::Within("lng".into(), lng - across, lng + across));
-        }
-        Sieve::All(sides)
     }
 }

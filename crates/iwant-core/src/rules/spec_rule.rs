@@ -4,12 +4,11 @@ use serde_json::Value;
 
 use super::check::Finding;
 use super::facts::{Facts, Stated};
-use super::fitment::Vehicle;
-use super::fold::Name;
-use super::quantity::Span;
-use super::sieve::{Sieve, spec_column};
+use super::sieve::Sieve;
 use super::specs::{Sense, Spec, SpecKind, day_number};
-use super::units::Unit;
+use super::vehicles::Vehicle;
+use crate::measure::{Quantity, Span, Unit, rounded};
+use crate::name::Name;
 use crate::{Currency, Timestamp, text};
 
 /// Catalogues round when they convert: 1/4 in is sold as 6.3 mm.
@@ -21,8 +20,8 @@ const ARITHMETIC: f64 = 1e-9;
 pub(super) struct SpecRule {
     pub(super) name: String,
     label: String,
-    fact: u16,
-    must_be_stated: bool,
+    fact: Name,
+    pub(super) must_be_stated: bool,
     wanted: Wanted,
 }
 
@@ -86,7 +85,8 @@ impl SpecRule {
         })
     }
 
-    pub(super) fn find(&self, facts: &Facts) -> Finding {
+    /// `None` if the listing does not say.
+    pub(super) fn find(&self, facts: &Facts) -> Option<Finding> {
         let stated = facts.stated(self.fact);
         let holds = match &self.wanted {
             Wanted::Vehicle(vehicle, _) => vehicle.is_among(stated),
@@ -95,33 +95,26 @@ impl SpecRule {
                     |stated: Stated| stated.name.is_some_and(|name| names.contains(&name));
                 stated.map(is_wanted).max()
             }
-            Wanted::Number(measure) => {
-                return measure.best(stated).map_or(self.unknown(), |(finding, _)| finding);
-            }
+            Wanted::Number(measure) => return measure.best(stated).map(|(finding, _)| finding),
         };
-        Finding::of(holds, self.unknown())
+        holds.map(|holds| if holds { Finding::Met } else { Finding::Broken })
     }
 
     /// Ages and vehicles are left to [`Self::find`].
-    pub(super) fn sieve(&self, keeps_flagged: bool) -> Sieve {
-        let column = |part| spec_column(self.fact, part);
-        let (sieve, stated_in) = match &self.wanted {
-            Wanted::Names(names, _) => (Sieve::named(column("name"), names), "name"),
+    pub(super) fn sieve(&self, keeps_silent: bool) -> Sieve {
+        let sieve = match &self.wanted {
+            Wanted::Names(names, _) => Sieve::naming(self.fact, names),
             Wanted::Number(Measure { span, covers, today: None, .. }) => {
-                let slack = |bound: f64| bound.abs() * 2.0 * ROUNDING;
-                let mut ends = vec![Sieve::at_least(column("high"), span.low - slack(span.low))];
-                if !covers {
-                    ends.push(Sieve::at_most(column("low"), span.high + slack(span.high)));
-                }
-                (Sieve::All(ends), "high")
+                let high = if *covers { f64::INFINITY } else { span.high };
+                Sieve::stating(self.fact, Stated::span(Span { high, ..*span }))
             }
             _ => return Sieve::OPEN,
         };
-        sieve.or_silent(column(stated_in), keeps_flagged && !self.must_be_stated)
-    }
-
-    fn unknown(&self) -> Finding {
-        if self.must_be_stated { Finding::Dropped } else { Finding::Flagged }
+        if keeps_silent {
+            Sieve::Any(vec![sieve, Sieve::silent_on(self.fact, false)])
+        } else {
+            sieve
+        }
     }
 
     /// Says that the rule is met, in the buyer's words and our numbers.
@@ -157,7 +150,7 @@ impl SpecRule {
 impl Measure {
     /// The stated span that does best, and how it does.
     fn best(&self, stated: impl Iterator<Item = Stated>) -> Option<(Finding, Span)> {
-        let spans = stated.filter_map(|Stated { name, span }| {
+        let spans = stated.filter_map(|Stated { name, span, .. }| {
             match self.today.filter(|_| name.is_some()) {
                 Some(today) => {
                     span.map(|days| Span::new((today - days.high).max(0.0), today - days.low))
@@ -172,10 +165,7 @@ impl Measure {
         let is_point = |span: Span| span.low == span.high;
         let covers = self.covers || is_point(self.span);
         let slack = if covers && self.unit.is_some() { ROUNDING } else { ARITHMETIC };
-        let widen = |Span { low, high }| Span {
-            low: low - low.abs() * slack,
-            high: high + high.abs() * slack,
-        };
+        let widen = |span: Span| span.widened(slack);
         let is_open = self.span.low.is_infinite() || self.span.high.is_infinite();
         let is_met = match covers {
             true if is_open => widen(stated).gap(self.span) == 0.0,
@@ -196,36 +186,12 @@ impl Measure {
     }
 
     fn show(&self, span: Span) -> String {
-        let symbol = self.unit.map_or("", |unit| unit.symbol);
-        let number =
-            |value: f64| if symbol == "in" { inches(value) } else { rounded(value).to_string() };
-        let numbers = match self.in_unit(span) {
-            Span { low, high } if low.is_infinite() => format!("at most {}", number(high)),
-            Span { low, high } if high.is_infinite() => format!("at least {}", number(low)),
-            Span { low, high } if low == high => number(low),
-            Span { low, high } => format!("{} to {}", number(low), number(high)),
-        };
-        let symbol = if self.today.is_some() { "days ago" } else { symbol };
-        [numbers.as_str(), symbol].join(" ").trim_end().to_owned()
+        let shown = Quantity { span: self.in_unit(span), unit: self.unit };
+        if self.today.is_some() { format!("{shown} days ago") } else { shown.to_string() }
     }
 }
 
-fn rounded(value: f64) -> f64 {
-    let scale = if value.abs() < 100.0 { 100.0 } else { 1.0 };
-    (value * scale).round() / scale + 0.0
-}
-
-/// Less than an inch is written as a fraction.
-fn inches(value: f64) -> String {
-    let fraction = [2.0, 4.0, 8.0, 16.0, 32.0].into_iter().find_map(|below: f64| {
-        let above = (value * below).round();
-        let is_close = (above / below - value).abs() <= value * ROUNDING;
-        (is_close && (1.0..below).contains(&above)).then(|| format!("{above}/{below}"))
-    });
-    fraction.unwrap_or_else(|| rounded(value).to_string())
-}
-
-fn in_words(value: &Value, separator: &str) -> String {
+pub(super) fn in_words(value: &Value, separator: &str) -> String {
     let join = |values: &mut dyn Iterator<Item = &Value>| {
         let parts = values.filter(|value| !value.is_null()).map(|value| in_words(value, separator));
         parts.collect::<Vec<_>>().join(separator)

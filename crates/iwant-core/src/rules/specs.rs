@@ -6,14 +6,14 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::facts::Stated;
-use super::fitment;
-use super::fold::{Name, fold, words};
-use super::quantity::{Quantity, Span};
-use super::units::Unit;
+use super::attribute::{snake_case, split_unit};
+use super::facts::{Facts, Stated};
+use super::vehicles;
+use crate::measure::{Quantity, Span, Unit};
+use crate::name::{Name, fold, words};
 use crate::{Currency, Error, Result, Timestamp};
 
-/// Spec keys in force at once. A [`Verdict`](super::Verdict) has a bit for each.
+/// Spec keys in force at once. Every listing is read under each.
 const SPEC_KEYS: usize = 100;
 const DAY_MILLIS: i64 = 86_400_000;
 
@@ -106,7 +106,7 @@ pub struct SpecKey {
 #[derive(Clone, Debug)]
 pub struct Spec {
     /// Identifies the fact, which several keys may share.
-    pub fact: u16,
+    pub fact: Name,
     /// The declaration, completed from the key that it is `of`.
     pub key: SpecKey,
     /// The unit of a bare number.
@@ -131,18 +131,21 @@ impl Default for Specs {
 }
 
 impl Specs {
-    /// The built-in keys and further ones.
+    /// The built-in keys and further ones, which replace those of the same name.
     ///
     /// # Errors
     ///
     /// `invalid_params` that names the key whose declaration is wrong.
     pub fn with(further: &[SpecKey]) -> Result<Self> {
         let mut all = Self { specs: Vec::new(), by_attribute: HashMap::new() };
-        for key in BUILT_IN.iter().chain(further) {
+        let in_force = |built_in| further.iter().find(|own| own.key == built_in);
+        let first = BUILT_IN.iter().map(|key| in_force(key.key.as_str()).unwrap_or(key));
+        let is_new = |own: &&SpecKey| BUILT_IN.iter().all(|key| key.key != own.key);
+        for key in first.chain(further.iter().filter(is_new)) {
             let in_settings = |problem| Error::invalid(&format!("spec key {:?}", key.key), problem);
             let spec = all.compile(key.clone()).map_err(in_settings)?;
             for name in [&key.key].into_iter().chain(&key.attributes) {
-                all.by_attribute.entry(attribute_name(name)).or_default().push(all.specs.len());
+                all.by_attribute.entry(snake_case(name)).or_default().push(all.specs.len());
             }
             all.specs.push(spec);
         }
@@ -155,14 +158,13 @@ impl Specs {
     }
 
     /// One spec for each fact.
-    #[doc(hidden)]
     pub fn facts(&self) -> impl Iterator<Item = &Spec> {
         self.specs.iter().filter(|spec| spec.key.of.is_none())
     }
 
-    #[doc(hidden)]
+    /// The spec of a key, in any letter case.
     pub fn get(&self, key: &str) -> Option<&Spec> {
-        self.specs.iter().find(|spec| spec.key.key == key)
+        self.specs.iter().find(|spec| spec.key.key.eq_ignore_ascii_case(key))
     }
 
     fn compile(&self, mut key: SpecKey) -> Result<Spec, String> {
@@ -172,7 +174,7 @@ impl Specs {
         if self.specs.len() == SPEC_KEYS {
             return Err(format!("is one too many; at most {SPEC_KEYS} can be in force"));
         }
-        let mut fact = self.specs.len() as u16;
+        let mut fact = Facts::spec(self.specs.len());
         if let Some(other) = &key.of {
             let other = self.get(other).ok_or(format!("of: no earlier key is named {other:?}"))?;
             let SpecKey { kind, values, unit, label, key: name, .. } = other.key.clone();
@@ -204,8 +206,13 @@ impl Specs {
     }
 
     /// What one entry of a listing's `specs` or `attributes` states.
-    pub(super) fn read(&self, name: &str, value: &Value, currency: Currency) -> Vec<(u16, Stated)> {
-        let name = attribute_name(name);
+    pub(super) fn read(
+        &self,
+        name: &str,
+        value: &Value,
+        currency: Currency,
+    ) -> Vec<(Name, Stated)> {
+        let name = snake_case(name);
         let (name, unit) = match self.by_attribute.contains_key(&name) {
             true => (name.as_str(), None),
             false => split_unit(&name),
@@ -219,17 +226,6 @@ impl Specs {
         }
         found
     }
-}
-
-fn attribute_name(name: &str) -> String {
-    words(&fold(name)).collect::<Vec<_>>().join("_")
-}
-
-/// Splits the unit off a folded name such as `weight_kg` or `torque_ft_lb`.
-pub fn split_unit(name: &str) -> (&str, Option<&'static Unit>) {
-    let endings = name.rmatch_indices('_').take(2).map(|(at, _)| name.split_at(at));
-    let with_unit = endings.filter_map(|(name, unit)| Some((name, Some(Unit::named(unit)?))));
-    with_unit.last().unwrap_or((name, None))
 }
 
 impl Spec {
@@ -269,17 +265,17 @@ impl Spec {
     /// What a date, or a year, says about an age.
     pub fn dated(text: &str) -> Option<Stated> {
         let day = |date: &str| date.parse::<Timestamp>().ok().map(day_number);
-        let span = match fitment::year(text) {
+        let span = match vehicles::year(text) {
             Some(year) => Span::new(day(&format!("{year}-01-01"))?, day(&format!("{year}-12-31"))?),
             None => Span::point(day(text)?),
         };
-        Some(Stated { name: Some(Name::EMPTY), span: Some(span) })
+        Some(Stated { span: Some(span), ..Stated::name(Name::EMPTY) })
     }
 
     fn stated(&self, value: &Value, unit: Option<&'static Unit>) -> Vec<Stated> {
         let date = value.as_str().filter(|_| self.key.kind == SpecKind::Age).and_then(Self::dated);
         match self.key.kind {
-            SpecKind::Fitment => fitment::stated_in(value),
+            SpecKind::Fitment => vehicles::stated_in(value),
             SpecKind::Number | SpecKind::Year | SpecKind::Age => {
                 date.or_else(|| self.span(value, unit).map(Stated::span)).into_iter().collect()
             }
@@ -299,12 +295,7 @@ impl Spec {
                 if let Ok(number) = text.parse::<serde_json::Number>() {
                     return self.span(&number.into(), unit);
                 }
-                let (mut quantity, rest) = Quantity::scan(text)?;
-                if let Some((end, _)) =
-                    rest.trim_start().strip_prefix('-').and_then(|end| Quantity::scan(end.trim()))
-                {
-                    quantity.span = Span::new(quantity.span.low, end.span.high);
-                }
+                let quantity = Quantity::parse(text).or(Quantity::scan(text).map(|it| it.0))?;
                 self.measure(Quantity { unit: quantity.unit.or(unit), ..quantity })
             }
             Value::Array(ends) if matches!(ends.len(), 1 | 2) => {
@@ -339,7 +330,7 @@ impl Spec {
             (SpecKind::Flag, "true" | "yes" | "1") => vec![Name::of("true")],
             (SpecKind::Flag, "false" | "no" | "0") => vec![Name::of("false")],
             (SpecKind::Flag, _) => Vec::new(),
-            (SpecKind::Make, _) => vec![fitment::make_name(&text)],
+            (SpecKind::Make, _) => vec![vehicles::make_name(&text)],
             (SpecKind::Name, _) if with_beginnings => {
                 Name::EMPTY.beginnings(&text).take(6).collect()
             }

@@ -1,6 +1,6 @@
 //! Putting findings into words. None of a seller's text goes into them.
 
-use super::check::{Check, distance_km};
+use super::check::Check;
 use super::facts::Facts;
 use crate::{Amount, BrokenRule, Condition, Currency};
 
@@ -15,6 +15,9 @@ impl Check {
         Some(match self {
             Self::PriceMax(most) if facts.price.0 == *most => "exactly on budget".into(),
             Self::PriceMax(most) => format!("{} under budget", money(most - facts.price.0)),
+            Self::RentMax(most, period) => {
+                format!("{} a {period} under budget", money(most - facts.price_for(*period)))
+            }
             Self::ShippingMax(_) if facts.shipping == Some(0) => "free shipping".into(),
             Self::ShippingMax(_) => format!("shipping {}", money(facts.shipping?)),
             Self::TotalMax(_) => format!("{} with shipping and tax", money(facts.known_total())),
@@ -34,8 +37,12 @@ impl Check {
             Self::Country(_) => "made in a country that was asked for".into(),
             Self::Pickup => "can be collected".into(),
             Self::Shipping => "can be shipped".into(),
-            Self::LocalOnly(circle) => format!("within {} km", circle.radius_km),
-            Self::Spec(rule) => rule.reason(facts),
+            Self::Place { reach, .. } => match (reach.radius_km, reach.area.label.as_str()) {
+                (Some(radius), "") => format!("within {radius} km"),
+                (Some(radius), place) => format!("within {radius} km of {place}"),
+                (None, place) => format!("in {place}"),
+            },
+            Self::Property(property) => property.reason(facts),
             _ => return None,
         })
     }
@@ -55,6 +62,9 @@ impl Check {
             Self::Mode { used: true } => plainly("new, not second-hand"),
             Self::Mode { used: false } => plainly("second-hand, not new"),
             Self::PriceMax(most) => money(facts.price.0.abs_diff(*most), "over budget"),
+            Self::RentMax(most, period) => {
+                money(facts.price_for(*period).abs_diff(*most), "over budget")
+            }
             Self::PriceMin(least) => {
                 money(facts.price.0.abs_diff(*least), "under the lowest price")
             }
@@ -82,15 +92,17 @@ impl Check {
             Self::BrandBlocked(_) => plainly("a brand that was ruled out"),
             Self::Manufacturer(_) => plainly("from another maker"),
             Self::Country(_) => plainly("made in another country"),
+            Self::Kind(_) => plainly("filed under another kind"),
             Self::Pickup => plainly("cannot be collected"),
             Self::Shipping => plainly("cannot be shipped"),
-            Self::Radius { circle, .. } | Self::LocalOnly(circle) => {
-                let away = facts.place.map_or(0.0, |place| distance_km(circle.centre, place));
-                // Rounded like every distance that is shown, so that it cannot locate a seller.
-                let beyond = (away.ceil() - circle.radius_km.floor()).max(1.0);
-                (Some(beyond), format!("about {beyond} km beyond the radius"))
-            }
-            Self::Spec(rule) => rule.shortfall(facts),
+            Self::Place { reach, .. } => match reach.km_to(facts).zip(reach.radius_km) {
+                Some((away, radius)) => {
+                    let beyond = (away - radius).ceil().max(1.0);
+                    (Some(beyond), format!("about {beyond} km beyond the radius"))
+                }
+                None => (None, format!("not in {}", reach.area.label)),
+            },
+            Self::Property(property) => property.shortfall(facts),
         };
         BrokenRule::new(self.name(), distance, detail)
     }

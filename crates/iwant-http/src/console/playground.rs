@@ -43,11 +43,11 @@ pub(super) async fn show(visit: Visitor, Fields(form): Fields<WantForm>) -> Resp
 }
 
 fn form_values(console: &Console, form: &WantForm) -> Value {
-    json!({"form": form, "conditions": Condition::ALL, "default_currency": console.context.default_currency})
+    json!({"form": form, "conditions": Condition::ALL, "default_currency": console.search.matcher().usual_currency()})
 }
 
 async fn search(console: &Console, form: &WantForm, values: &mut Value) -> Result<()> {
-    let arguments = form.arguments(console.context.default_currency)?;
+    let arguments = form.arguments(console.search.matcher().usual_currency())?;
     let demand: Demand =
         wire::with_paths(arguments.clone()).map_err(|cause| Error::invalid("rules", cause))?;
     let began = Instant::now();

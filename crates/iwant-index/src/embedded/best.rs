@@ -1,19 +1,19 @@
 //! The best listings of each segment, found from postings and columns alone.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::HashSet;
 
 use iwant_core::Amount;
 use iwant_core::rules::Facts;
-use iwant_match::indexing::{Page, least_credit, price_gap};
-use iwant_match::{Query, Score};
+use iwant_match::catalogue::{Page, Shortlist, Standing};
+use iwant_match::relevance::{Answer, Needs};
+use iwant_match::{Judge, Judgement, Score};
 use tantivy::{DocId, Result};
 
-use super::answers::{AnswerId, Answers};
 use super::layout;
 use super::scan::{Collector, Scanner};
 use super::segment::Segment;
 use super::snapshot::Snapshot;
+use super::weighing::Scales;
 
 /// Which verdicts a pass looks for.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,129 +23,132 @@ pub(super) enum Sought {
     Refused,
 }
 
-/// A listing among the best so far. Within a segment, the greatest is the worst.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Scored {
-    pub(super) place: Place,
-    pub(super) doc: DocId,
-    pub(super) answers: Box<[AnswerId]>,
-}
-
-/// A score, a [`price_gap`], which is 0 for a match, and the [rank of a key](Segment::key_rank):
-/// the total order within one segment.
-type Place = (Reverse<Score>, u64, u64);
+/// A standing and the [rank of a key](Segment::key_rank): the total order within one segment.
+pub(super) type Place = (Standing, u64);
+/// A listing among the best, with its answers.
+pub(super) type Finalist = (Place, Option<u64>, (DocId, Box<[Answer]>));
+/// Each segment's best listings, the worst first. Together they hold the page.
+pub(super) type Finalists<'a> = Vec<(&'a Segment, Vec<Finalist>)>;
 
 /// Keeps the best listings of one segment.
-struct Best<'a> {
-    query: &'a Query,
+struct Best<'a, 's> {
+    scales: &'s mut Scales<'a>,
     segment: &'a Segment,
     sought: Sought,
-    limit: usize,
+    page: &'a Page,
     /// What sorts before this was on an earlier page.
     first_unshown: Option<Place>,
     /// A lower score cannot reach the page.
     bar: Score,
-    credit_for: (Score, f32),
     facts: Facts,
-    heap: BinaryHeap<Scored>,
+    shortlist: Shortlist<Place, (DocId, Box<[Answer]>)>,
 }
 
-impl Best<'_> {
-    fn worst(&self) -> Option<Place> {
-        self.heap.peek().filter(|_| self.heap.len() == self.limit).map(|worst| worst.place)
-    }
-
-    fn is_too_low(&self, place: Place) -> bool {
-        place.0 > Reverse(self.bar) || self.worst().is_some_and(|worst| place > worst)
-    }
-}
-
-impl Collector for Best<'_> {
+impl Collector for Best<'_, '_> {
     fn least_credit(&mut self) -> f32 {
-        if self.credit_for.0 != self.bar {
-            self.credit_for = (self.bar, least_credit(self.query, self.bar));
-        }
-        self.credit_for.1
+        self.scales.needs(self.bar).credit
     }
 
-    fn collect(&mut self, doc: DocId, answers: &[AnswerId], credits: &[f32]) {
-        let shape = self.segment.shape(doc);
-        let score = self.query.score(credits, shape, 0);
-        if score < self.bar || self.segment.reader.is_deleted(doc) {
+    fn collect(&mut self, doc: DocId, answers: &[Answer]) {
+        let (segment, page, judge) = (self.segment, self.page, self.scales.judge);
+        let Some(merit) = self.scales.merit(segment, doc, answers, self.bar) else { return };
+        let key_rank = segment.key_rank(doc);
+        let at_best = (page.order.at_best(merit.score(Default::default())), key_rank);
+        if self.shortlist.last().is_some_and(|&last| at_best > last)
+            || segment.reader.is_deleted(doc)
+        {
             return;
         }
-        let gap = match self.sought {
-            Sought::NearMisses => {
-                price_gap(&self.query.criteria().prices(), self.segment.price(doc))
-            }
-            Sought::Matches | Sought::Refused => 0,
+        segment.read_facts(doc, &mut self.facts, judge.query().criteria().needs_all_facts());
+        let score = match (self.sought, judge.query().judge_by(merit, &self.facts)) {
+            (Sought::Matches, Judgement::Match(score))
+            | (Sought::NearMisses | Sought::Refused, Judgement::NearMiss(score))
+            | (Sought::Refused, Judgement::Refused(score, _)) => score,
+            _ => return,
         };
-        let mut place = (Reverse(score), gap, self.segment.key_rank(doc));
-        if self.is_too_low(place) {
-            return;
-        }
-        self.segment.read_facts(doc, &mut self.facts);
-        let verdict = self.query.criteria().judge(&self.facts);
-        let is_sought = match self.sought {
-            Sought::Matches => verdict.is_match(),
-            Sought::NearMisses => verdict.is_near_miss(),
-            Sought::Refused => !verdict.is_match(),
-        };
-        if let unverified @ 1.. = verdict.unverified_count() {
-            place.0 = Reverse(self.query.score(credits, shape, unverified));
-        }
-        if !is_sought || self.is_too_low(place) || Some(place) < self.first_unshown {
-            return;
-        }
-        self.heap.push(Scored { place, doc, answers: answers.into() });
-        if self.heap.len() > self.limit {
-            self.heap.pop();
-        }
-        if let Some((Reverse(score), ..)) = self.worst() {
-            self.bar = score;
+        let standing = page
+            .order
+            .standing(score, judge.query().criteria(), &self.facts, || segment.added(doc));
+        let (place, product) = ((standing, key_rank), segment.product(doc));
+        if score >= self.bar && Some(place) >= self.first_unshown && judge.admits(page, product) {
+            self.shortlist.offer(place, judge.group(product), || (doc, answers.into()));
+            self.bar = self.shortlist.last().map_or(self.bar, |(last, _)| last.bar().max(self.bar));
         }
     }
 }
 
-/// Each segment's best listings, the worst first. Together they hold the page.
-pub(super) type Finalists<'a> = Vec<(&'a Segment, Vec<Scored>)>;
-
+/// Goes by the words first. Only if those leave room on the page are the gists looked at too.
 pub(super) fn finalists<'a>(
     snapshot: &'a Snapshot,
-    query: &Query,
-    answers: &Answers<'_>,
+    scanner: &mut Scanner<'a>,
+    judge: &'a Judge,
     sought: Sought,
-    page: &Page,
+    page: &'a Page,
 ) -> Result<Finalists<'a>> {
-    let any_price = Amount(0)..=Amount(u64::MAX);
-    let prices = if sought == Sought::Matches { query.criteria().prices() } else { any_price };
-    let after = page.after.as_ref().map(|at| (at.score, layout::key(&at.source, &at.source_id)));
-    let (mut scanner, mut finalists, mut scores) =
-        (Scanner::new(query, answers), Vec::new(), Vec::new());
-    let (mut bar, mut credit_for) =
-        (page.min_score, (page.min_score, least_credit(query, page.min_score)));
-    for segment in &snapshot.segments {
-        let first_unshown = match &after {
-            Some((score, key)) => Some((Reverse(*score), 0, segment.key_rank_after(key)?)),
-            None => None,
-        };
-        let (limit, facts, heap) = (page.limit, Facts::default(), BinaryHeap::new());
-        let mut best =
-            Best { query, segment, sought, limit, first_unshown, bar, credit_for, facts, heap };
-        scanner.scan(segment, segment.priced(&prices), &mut best)?;
-        credit_for = best.credit_for;
-
-        scores.extend(best.heap.iter().map(|scored| scored.place.0));
-        scores.sort_unstable();
-        scores.truncate(limit);
-        if let Some(&Reverse(last)) = scores.last().filter(|_| scores.len() == limit) {
-            bar = last;
+    let mut pass =
+        Pass { snapshot, scanner, scales: Scales::new(judge), sought, page, bar: page.min_score };
+    let by_words = pass.run(&[])?;
+    match pass.scales.needs(pass.bar) {
+        Needs { similarity: Some(similarity), .. } => {
+            pass.run(&judge.query().relevance().neighbours(similarity))
         }
-        finalists.push((segment, best.heap.into_sorted_vec()));
+        Needs { similarity: None, .. } => Ok(by_words),
     }
-    for (_, scored) in &mut finalists {
-        scored.retain(|scored| scored.place.0 <= Reverse(bar));
-        scored.reverse();
+}
+
+struct Pass<'a, 's> {
+    snapshot: &'a Snapshot,
+    scanner: &'s mut Scanner<'a>,
+    scales: Scales<'a>,
+    sought: Sought,
+    page: &'a Page,
+    bar: Score,
+}
+
+impl<'a> Pass<'a, '_> {
+    fn run(&mut self, gists: &[u64]) -> Result<Finalists<'a>> {
+        let Self { snapshot, sought, page, .. } = *self;
+        let criteria = self.scales.judge.query().criteria();
+        let prices = if sought == Sought::Matches {
+            criteria.prices()
+        } else {
+            Amount(0)..=Amount(u64::MAX)
+        };
+        let after =
+            page.after.as_ref().map(|at| (at.standing, layout::key(&at.source, &at.source_id)));
+        let (mut finalists, mut standings) = (Vec::new(), Vec::new());
+        for segment in &snapshot.segments {
+            let first_unshown = match &after {
+                Some((standing, key)) => Some((*standing, segment.key_rank_after(key)?)),
+                None => None,
+            };
+            let (scales, bar, facts, shortlist) =
+                (&mut self.scales, self.bar, Facts::default(), Shortlist::new(page.limit));
+            let mut best =
+                Best { scales, segment, sought, page, first_unshown, bar, facts, shortlist };
+            self.scanner.scan(
+                segment,
+                segment.priced(&prices),
+                &segment.with_gists(gists),
+                &mut best,
+            )?;
+            let entries = best.shortlist.into_entries();
+
+            standings
+                .extend(entries.iter().map(|&((standing, _), product, _)| (standing, product)));
+            standings.sort_unstable();
+            let mut products = HashSet::new();
+            standings.retain(|(_, product)| product.is_none_or(|product| products.insert(product)));
+            standings.truncate(page.limit);
+            self.bar = standings
+                .get(page.limit - 1)
+                .map_or(self.bar, |(last, _)| last.bar().max(self.bar));
+            finalists.push((segment, entries));
+        }
+        for (_, entries) in &mut finalists {
+            entries.retain(|((standing, _), ..)| standing.score() >= self.bar);
+            entries.reverse();
+        }
+        Ok(finalists)
     }
-    Ok(finalists)
 }

@@ -2,19 +2,25 @@
 
 use std::sync::LazyLock;
 
-use iwant_match::Reader;
-use iwant_match::indexing::{Entry, twin_key};
+use iwant_match::catalogue::{Entry, Keys};
+use iwant_match::meaning::key_of;
+use iwant_read::{Facet, Reader};
 use tantivy::schema::{BytesOptions, FAST, Field, STORED, Schema};
 use tantivy::store::Compressor;
 use tantivy::{IndexSettings, IndexSortByField, Order, TantivyDocument};
 
 /// Raise it with any change to this file, and indexes are built again.
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 
 pub(super) const KEY: &str = "key";
 pub(super) const PRICE: &str = "price";
-pub(super) const SHAPE: &str = "shape";
+pub(super) const TITLE_WORDS: &str = "title_words";
+pub(super) const PRODUCT: &str = "product";
+pub(super) const OFFER: &str = "offer";
+pub(super) const GIST: &str = "gist";
+pub(super) const ADDED: &str = "added";
 pub(super) const FACTS: &str = "facts";
+const COLUMNS: [&str; 6] = [PRICE, TITLE_WORDS, PRODUCT, OFFER, GIST, ADDED];
 
 /// A page reads listings from all over, so a block holds only a few. So few would hardly compress.
 const BLOCK_BYTES: usize = 2048;
@@ -25,13 +31,14 @@ pub(super) struct Layout {
     pub(super) key: Field,
     /// Each term followed by the byte of its role, so that a posting list has one credit.
     pub(super) terms: Field,
-    pub(super) twin: Field,
+    /// See [`read_facet`].
+    pub(super) facet: Field,
     pub(super) source: Field,
     pub(super) currency: Field,
     /// The [`Entry`], as JSON.
     pub(super) entry: Field,
-    price: Field,
-    shape: Field,
+    /// One number for each listing, in the order of [`COLUMNS`].
+    columns: [Field; COLUMNS.len()],
     facts: Field,
 }
 
@@ -41,12 +48,11 @@ pub(super) static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
     Layout {
         key: schema.add_bytes_field(KEY, indexed().set_fast()),
         terms: schema.add_bytes_field("terms", indexed()),
-        twin: schema.add_bytes_field("twin", indexed()),
+        facet: schema.add_bytes_field("facet", indexed()),
         source: schema.add_bytes_field("source", indexed()),
         currency: schema.add_bytes_field("currency", indexed()),
         entry: schema.add_text_field("entry", STORED),
-        price: schema.add_u64_field(PRICE, FAST),
-        shape: schema.add_u64_field(SHAPE, FAST),
+        columns: COLUMNS.map(|name| schema.add_u64_field(name, FAST)),
         facts: schema.add_u64_field(FACTS, FAST),
         schema: schema.build(),
     }
@@ -68,6 +74,12 @@ pub(super) fn key(source: &str, source_id: &str) -> Vec<u8> {
     [source.as_bytes(), &[0], source_id.as_bytes()].concat()
 }
 
+/// A facet's term is its name and its value, joined like a key.
+pub(super) fn read_facet(term: &str) -> Facet {
+    let (name, value) = term.split_once('\0').unwrap_or_default();
+    Facet { name: name.into(), value: value.into() }
+}
+
 pub(super) fn document(
     entry: &Entry,
     key: &[u8],
@@ -84,14 +96,26 @@ pub(super) fn document(
         document.add_bytes(layout.terms, &bytes);
         bytes.clear();
     }
-    if let Some(twin) = twin_key(listing) {
-        document.add_bytes(layout.twin, &twin);
+    for Facet { name, value } in Facet::of(listing, &reading) {
+        document.add_bytes(layout.facet, &self::key(&name, &value));
     }
     document.add_bytes(layout.source, entry.source.as_bytes());
     document.add_bytes(layout.currency, listing.price_currency.code().as_bytes());
     document.add_text(layout.entry, serde_json::to_string(entry)?);
-    document.add_u64(layout.price, listing.price_cents.0);
-    document.add_u64(layout.shape, reading.shape().0.into());
+    let Keys { product, offer } = Keys::of(&entry.source, listing);
+    let numbers = [
+        listing.price_cents.0,
+        reading.title_words().into(),
+        product,
+        offer,
+        key_of(reading.gist()),
+        entry.added,
+    ];
+    layout
+        .columns
+        .into_iter()
+        .zip(numbers)
+        .for_each(|(column, number)| document.add_u64(column, number));
     for word in reading.facts().pack() {
         document.add_u64(layout.facts, word);
     }

@@ -2,12 +2,15 @@
 
 mod answers;
 mod best;
+mod counting;
 mod integrity;
 mod layout;
+mod lookups;
 mod scan;
 mod search;
 mod segment;
 mod snapshot;
+mod weighing;
 mod writer;
 
 use std::fmt;
@@ -19,8 +22,9 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use async_trait::async_trait;
 use iwant_core::{Error, Result};
-use iwant_match::indexing::{Basis, Hit, Judge, Page, Ranked, TwinKey};
-use iwant_match::{Catalogue, RarityCache, Reader};
+use iwant_match::catalogue::{Entry, Kin, Page, Ranked, Tally};
+use iwant_match::{Catalogue, CensusCache, Judge};
+use iwant_read::{Basis, Reader};
 use iwant_store::listings::{ChangeFeed, Seq};
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::{Instant, sleep};
@@ -48,7 +52,7 @@ const FULL_DISK_BYTES: u64 = 128 << 20;
 pub struct EmbeddedIndex {
     folder: PathBuf,
     feed: Arc<dyn ChangeFeed>,
-    rarity: Arc<RarityCache>,
+    census: Arc<CensusCache>,
     reader: Arc<Reader>,
     snapshot: ArcSwap<Snapshot>,
     checksums: Arc<Mutex<Checksums>>,
@@ -80,7 +84,7 @@ impl EmbeddedIndex {
     pub async fn open(
         folder: impl AsRef<Path>,
         feed: Arc<dyn ChangeFeed>,
-        rarity: Arc<RarityCache>,
+        census: Arc<CensusCache>,
         reader: Arc<Reader>,
     ) -> Result<Self> {
         // Each version has a folder of its own, so an old and a new server can run side by side.
@@ -91,7 +95,7 @@ impl EmbeddedIndex {
         Ok(Self {
             folder,
             feed,
-            rarity,
+            census,
             reader,
             snapshot: ArcSwap::default(),
             checksums: Arc::default(),
@@ -116,10 +120,10 @@ impl EmbeddedIndex {
         let stepped = async {
             *slot = self.write(writer, &mut standing, stay).await?;
             let has_moved = self.position() != before;
-            self.rarity.refresh().await?;
+            self.census.refresh().await?;
             if standing.can_follow && self.readiness.has_caught_up(self.position(), standing.head) {
                 if self.position() >= standing.head || !self.is_ready() {
-                    self.renew_rarity(!has_moved || stay == Stay::Short || !self.is_ready())
+                    self.renew_census(!has_moved || stay == Stay::Short || !self.is_ready())
                         .await?;
                 }
                 self.readiness.set();
@@ -141,7 +145,7 @@ impl EmbeddedIndex {
         // The files are deleted even if noting so fails.
         blocking(move || Writer::sweep(&folder)).await.ok();
         if standing.can_follow && self.snapshot.load().stamp.is_built() {
-            self.rarity.refresh().await?;
+            self.census.refresh().await?;
             self.readiness.set();
         }
         Ok(())
@@ -220,16 +224,20 @@ impl EmbeddedIndex {
         if position >= head {
             return Ok(writer);
         }
-        let mut changes = self.feed.changes(position, BATCH).await?;
+        let mut changes = self.feed.changes_since_added(position, BATCH).await?;
         for batch in 1..=BATCHES_IN_A_COMMIT {
             // The feed can end before its head, where the last changes were purged deletions.
-            position = changes.last().map_or(head, |change| change.seq);
+            position = changes.last().map_or(head, |(change, _)| change.seq);
             let is_last = position >= head || batch == BATCHES_IN_A_COMMIT;
             let (committed, reader) = (Arc::clone(&committed), Arc::clone(&self.reader));
             let write =
                 blocking(move || writer.apply(changes, &committed, &reader).map(|()| writer));
             let read = async {
-                if is_last { Ok(Vec::new()) } else { self.feed.changes(position, BATCH).await }
+                if is_last {
+                    Ok(Vec::new())
+                } else {
+                    self.feed.changes_since_added(position, BATCH).await
+                }
             };
             let (written, read) = tokio::join!(write, read);
             (writer, changes) = (written?, read?);
@@ -242,13 +250,11 @@ impl EmbeddedIndex {
         self.reload().await.map(|()| writer)
     }
 
-    async fn renew_rarity(&self, is_quiet: bool) -> Result<()> {
-        let (rarity, snapshot) = (self.rarity.current(), self.snapshot.load_full());
+    async fn renew_census(&self, is_quiet: bool) -> Result<()> {
+        let (census, snapshot) = (self.census.current(), self.snapshot.load_full());
         let basis = Basis { reader_version: self.reader.version(), position: self.position() };
-        if self.renewal.is_due(&rarity, snapshot.listings(), basis, is_quiet) {
-            self.rarity
-                .publish(blocking(move || snapshot.rarity()).await?.with_basis(basis))
-                .await?;
+        if self.renewal.is_due(&census.census, snapshot.listings(), basis, is_quiet) {
+            self.census.publish(blocking(move || snapshot.census(basis)).await?).await?;
         }
         Ok(())
     }
@@ -316,8 +322,12 @@ impl Catalogue for EmbeddedIndex {
         self.search(move |snapshot| search::rank(snapshot, &judge, &page)).await
     }
 
-    async fn twins(&self, judge: Arc<Judge>, keys: Vec<TwinKey>) -> Result<Vec<Hit>> {
-        self.search(move |snapshot| search::twins(snapshot, &judge, keys)).await
+    async fn kin(&self, kin: Kin, keys: Vec<u64>) -> Result<Vec<Entry>> {
+        self.search(move |snapshot| search::kin(snapshot, kin, keys)).await
+    }
+
+    async fn survey(&self) -> Result<Tally> {
+        self.search(counting::stock).await
     }
 }
 

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use iwant_match::indexing::Dispensable;
-use iwant_match::{Query, Role};
+use iwant_match::relevance::{Answer, Dispensable, Grade, Relevance};
+use iwant_read::{Exclusion, Role};
 use tantivy::postings::{BlockSegmentPostings, TermInfo};
 use tantivy::schema::IndexRecordOption::Basic;
 use tantivy::{DocId, Result, TERMINATED};
@@ -23,8 +23,8 @@ pub(super) trait Collector {
     /// Listings whose credits add up to less are of no use. It never falls.
     fn least_credit(&mut self) -> f32;
 
-    /// Considers a listing, with its answer to each concept and the credit for that.
-    fn collect(&mut self, doc: DocId, answers: &[AnswerId], credits: &[f32]);
+    /// Considers a listing, with its answer to each concept.
+    fn collect(&mut self, doc: DocId, answers: &[Answer]);
 }
 
 /// The listings that have one term in one role.
@@ -103,47 +103,55 @@ impl Candidates {
 
 /// Scans segments for one query.
 pub(super) struct Scanner<'a> {
-    query: &'a Query,
+    relevance: &'a Relevance,
     answers: &'a Answers<'a>,
     /// For each listing of the window, its best answer to each concept. Between windows, none.
     given: Vec<AnswerId>,
 }
 
 impl<'a> Scanner<'a> {
-    pub(super) fn new(query: &'a Query, answers: &'a Answers<'a>) -> Self {
-        Self { query, answers, given: vec![0; WINDOW * query.concepts().len()] }
+    pub(super) fn new(relevance: &'a Relevance, answers: &'a Answers<'a>) -> Self {
+        Self { relevance, answers, given: vec![0; WINDOW * relevance.concepts().len()] }
     }
 
-    /// Gives the collector every listing in `docs` that has enough credit and no excluded term.
+    /// Gives the collector every listing in `docs` that has no excluded term, and has enough credit
+    /// or is among the sorted `near` ones.
     pub(super) fn scan(
         &mut self,
         segment: &Segment,
         docs: Range<DocId>,
+        mut near: &[DocId],
         collector: &mut impl Collector,
     ) -> Result<()> {
         if docs.is_empty() {
             return Ok(());
         }
         let (mut lists, mut exclusions) = (self.lists(segment)?, self.exclusions(segment)?);
-        let concepts = self.query.concepts().len();
-        let mut credits = vec![0.0; concepts];
+        let concepts = self.relevance.concepts().len();
+        let mut answers = vec![Answer::default(); concepts];
         let (mut start, mut least_credit) = (docs.start, f32::NAN);
         loop {
             if collector.least_credit() != least_credit {
                 least_credit = collector.least_credit();
-                let mut dispensable = Dispensable::new(self.query, least_credit);
+                let mut dispensable = Dispensable::new(self.relevance, least_credit);
                 for list in &mut lists {
-                    let credit = self.answers.credit(list.answer);
+                    let credit = self.answers.get(list.answer).credit;
                     list.is_essential = !dispensable.take(list.concept, credit);
                 }
             }
             let essential = lists.iter().filter(|list| list.is_essential);
-            start = start.max(essential.map(|list| list.next).min().unwrap_or(TERMINATED));
+            near = &near[near.partition_point(|&doc| doc < start)..];
+            let nexts = essential.map(|list| list.next).chain(near.first().copied());
+            start = start.max(nexts.min().unwrap_or(TERMINATED));
             if start >= docs.end {
                 return Ok(());
             }
             let window = start..docs.end.min(start + WINDOW as DocId);
             let mut candidates = Candidates([0; _]);
+            near.iter()
+                .take_while(|&&doc| doc < window.end)
+                .for_each(|doc| candidates.insert((doc - start) as usize));
+            let are_near = Candidates(candidates.0);
             let mut give = |offset: usize, concept: usize, answer: AnswerId| {
                 let best = &mut self.given[offset * concepts + concept];
                 *best = answer.max(*best);
@@ -166,20 +174,29 @@ impl<'a> Scanner<'a> {
                     }
                 });
             }
-            let mut admitted = Candidates(candidates.0);
-            for list in &mut exclusions {
-                list.visit(&window, next_candidate, |offset| admitted.remove(offset));
+            let mut excluded = Candidates([0; _]);
+            for (terms, excuses) in &mut exclusions {
+                let mut having = Candidates([0; _]);
+                terms.iter_mut().for_each(|list| {
+                    list.visit(&window, next_candidate, |offset| having.insert(offset))
+                });
+                excuses.iter_mut().for_each(|list| {
+                    list.visit(&window, next_candidate, |offset| having.remove(offset))
+                });
+                excluded.0.iter_mut().zip(having.0).for_each(|(all, own)| *all |= own);
             }
 
             for offset in candidates.iter() {
                 let given = &mut self.given[offset * concepts..][..concepts];
-                let mut total = 0.0;
-                for (credit, &answer) in credits.iter_mut().zip(&*given) {
-                    *credit = self.answers.credit(answer);
-                    total += *credit;
-                }
-                if total >= least_credit && admitted.contains(offset) {
-                    collector.collect(start + offset as DocId, given, &credits);
+                let total: f32 = given.iter().map(|&answer| self.answers.get(answer).credit).sum();
+                if total >= least_credit || are_near.contains(offset) {
+                    answers
+                        .iter_mut()
+                        .zip(&*given)
+                        .for_each(|(answer, &id)| *answer = self.answers.get(id));
+                    if !excluded.contains(offset) || answers[concepts - 1].grade == Grade::Exact {
+                        collector.collect(start + offset as DocId, &answers);
+                    }
                 }
                 given.fill(0);
             }
@@ -190,10 +207,13 @@ impl<'a> Scanner<'a> {
     /// The lists that give credit, the longest first.
     fn lists(&self, segment: &Segment) -> Result<Vec<List>> {
         let mut found = Vec::new();
-        for roles in self.answers.by_term.chunks(Role::ALL.len()) {
-            for_each_role(segment, roles[0].0.term, |role, term| {
-                let answers = roles.iter().filter(|(answer, _)| answer.role == role);
-                found.extend(answers.map(|(answer, id)| (term.clone(), answer.concept, *id)));
+        for form in &self.answers.forms {
+            for_each_role(segment, form.term, |role, term| {
+                found.push((
+                    term.clone(),
+                    form.concept,
+                    form.by_role[usize::from(role.byte()) - 1],
+                ));
             })?;
         }
         found.sort_unstable_by_key(|(term, ..)| !term.doc_freq);
@@ -204,14 +224,21 @@ impl<'a> Scanner<'a> {
         Ok(lists)
     }
 
-    fn exclusions(&self, segment: &Segment) -> Result<Vec<List>> {
-        let mut found = Vec::new();
-        for excluded in self.query.exclusions() {
-            for_each_role(segment, excluded, |role, term| {
-                found.extend(role.excludes().then(|| term.clone()));
-            })?;
-        }
-        found.iter().map(|term| open(segment, term, 0, 0)).collect()
+    /// For each exclusion, the lists of the listings that it leaves out, and of those that it spares.
+    fn exclusions(&self, segment: &Segment) -> Result<Vec<(Vec<List>, Vec<List>)>> {
+        let lists = |terms: &[String]| {
+            let mut found = Vec::new();
+            for text in terms {
+                for_each_role(segment, text, |role, term| {
+                    found.extend(role.excludes().then(|| term.clone()))
+                })?;
+            }
+            found.iter().map(|term| open(segment, term, 0, 0)).collect::<Result<Vec<_>>>()
+        };
+        let exclusions = self.relevance.wording().exclusions.iter();
+        exclusions
+            .map(|Exclusion { terms, unless, .. }| Ok((lists(terms)?, lists(unless)?)))
+            .collect()
     }
 }
 

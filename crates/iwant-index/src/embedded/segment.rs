@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use iwant_core::Amount;
 use iwant_core::rules::Facts;
-use iwant_match::Shape;
-use iwant_match::indexing::Entry;
+use iwant_match::catalogue::{Entry, Keys, Kin};
 use tantivy::columnar::{BytesColumn, Column, ColumnValues, TermOrdHit};
 use tantivy::postings::TermInfo;
 use tantivy::schema::{Field, IndexRecordOption::Basic, Value as _};
@@ -16,17 +15,22 @@ use tantivy::{
     TantivyError,
 };
 
-use super::layout::{FACTS, KEY, LAYOUT, PRICE, SHAPE};
+use super::layout::{ADDED, FACTS, GIST, KEY, LAYOUT, OFFER, PRICE, PRODUCT, TITLE_WORDS};
+use super::lookups::{Facets, Lookups};
 
 pub(super) struct Segment {
     pub(super) reader: SegmentReader,
     pub(super) terms: Arc<InvertedIndexReader>,
     pub(super) keys: Arc<InvertedIndexReader>,
-    pub(super) twins: Arc<InvertedIndexReader>,
     key_order: BytesColumn,
     prices: Arc<dyn ColumnValues>,
+    products: Arc<dyn ColumnValues>,
+    offers: Arc<dyn ColumnValues>,
+    gists: Arc<dyn ColumnValues>,
+    added: Arc<dyn ColumnValues>,
     /// Every candidate needs its own, so they are unpacked once.
-    shapes: Arc<[Shape]>,
+    title_words: Arc<[u8]>,
+    lookups: Arc<Lookups>,
     facts: Column<u64>,
     entries: StoreReader,
 }
@@ -35,20 +39,27 @@ impl Segment {
     /// Opens a segment, which may be one of those that were open `before`.
     pub(super) fn open(reader: SegmentReader, before: &[Self]) -> Result<Self> {
         let columns = reader.fast_fields();
-        let shapes = match before.iter().find(|old| old.reader.segment_id() == reader.segment_id())
-        {
-            Some(old) => Arc::clone(&old.shapes),
-            None => columns.u64(SHAPE)?.values.iter().map(|shape| Shape(shape as u8)).collect(),
-        };
+        let (title_words, lookups) =
+            match before.iter().find(|old| old.reader.segment_id() == reader.segment_id()) {
+                Some(old) => (Arc::clone(&old.title_words), Arc::clone(&old.lookups)),
+                None => (
+                    columns.u64(TITLE_WORDS)?.values.iter().map(|words| words as u8).collect(),
+                    Arc::default(),
+                ),
+            };
         Ok(Self {
             terms: reader.inverted_index(LAYOUT.terms)?,
             keys: reader.inverted_index(LAYOUT.key)?,
-            twins: reader.inverted_index(LAYOUT.twin)?,
             key_order: columns
                 .bytes(KEY)?
                 .ok_or_else(|| TantivyError::FieldNotFound(KEY.into()))?,
             prices: columns.column_first_or_default(PRICE)?,
-            shapes,
+            products: columns.column_first_or_default(PRODUCT)?,
+            offers: columns.column_first_or_default(OFFER)?,
+            gists: columns.column_first_or_default(GIST)?,
+            added: columns.column_first_or_default(ADDED)?,
+            title_words,
+            lookups,
             facts: columns.u64(FACTS)?,
             entries: reader.get_store_reader(0)?,
             reader,
@@ -76,12 +87,56 @@ impl Segment {
         Amount(self.prices.get_val(doc))
     }
 
-    pub(super) fn shape(&self, doc: DocId) -> Shape {
-        self.shapes[doc as usize]
+    pub(super) fn title_words(&self, doc: DocId) -> u8 {
+        self.title_words[doc as usize]
     }
 
-    pub(super) fn read_facts(&self, doc: DocId, facts: &mut Facts) {
-        facts.unpack(self.price(doc), self.facts.values_for_doc(doc));
+    pub(super) fn product(&self, doc: DocId) -> u64 {
+        self.products.get_val(doc)
+    }
+
+    pub(super) fn keys(&self, doc: DocId) -> Keys {
+        Keys { product: self.product(doc), offer: self.offers.get_val(doc) }
+    }
+
+    pub(super) fn gist(&self, doc: DocId) -> u64 {
+        self.gists.get_val(doc)
+    }
+
+    pub(super) fn added(&self, doc: DocId) -> u64 {
+        self.added.get_val(doc)
+    }
+
+    pub(super) fn read_facts(&self, doc: DocId, facts: &mut Facts, in_full: bool) {
+        facts.unpack(self.price(doc), self.facts.values_for_doc(doc), in_full);
+    }
+
+    /// The listings that have a key and are not deleted.
+    pub(super) fn kin(&self, kin: Kin, key: u64) -> impl Iterator<Item = DocId> {
+        let docs = match kin {
+            Kin::Variants => self.lookups.by_product.docs(&*self.products, key),
+            Kin::Twins => self.lookups.by_offer.docs(&*self.offers, key),
+        };
+        docs.iter().copied().filter(|&doc| !self.reader.is_deleted(doc))
+    }
+
+    /// The listings that have one of these gists, in order.
+    pub(super) fn with_gists(&self, gists: &[u64]) -> Vec<DocId> {
+        let mut docs: Vec<_> = gists
+            .iter()
+            .flat_map(|&gist| self.lookups.by_gist.docs(&*self.gists, gist))
+            .copied()
+            .collect();
+        docs.sort_unstable();
+        docs
+    }
+
+    pub(super) fn facets(&self) -> Result<&Facets> {
+        self.lookups
+            .facets
+            .get_or_init(|| Facets::read(&self.reader))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     /// How many of this segment's keys sort before the listing's own.

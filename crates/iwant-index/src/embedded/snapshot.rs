@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use iwant_match::Rarity;
+use iwant_read::{Basis, Census, Count, Role};
 use tantivy::directory::META_LOCK;
 use tantivy::index::SegmentId;
 use tantivy::termdict::TermMerger;
@@ -12,7 +12,6 @@ use tantivy::{Directory as _, Index, Opstamp, Result, SegmentReader};
 use super::integrity::Checksums;
 use super::layout::LAYOUT;
 use super::segment::Segment;
-use crate::renewal::is_worth_keeping;
 use crate::stamp::Stamp;
 
 #[derive(Default)]
@@ -76,32 +75,31 @@ impl Snapshot {
     }
 
     /// Counts the listings that have each term, in any role.
-    pub(super) fn rarity(&self) -> Result<Rarity> {
+    pub(super) fn census(&self, basis: Basis) -> Result<Census> {
         let streams = self.segments.iter().map(|segment| segment.terms.terms().stream());
         let mut terms = TermMerger::new(streams.collect::<std::io::Result<_>>()?);
-        let (listings, mut counts) = (self.listings(), Vec::<(Box<str>, u64)>::new());
-        let is_kept =
-            |(term, count): &mut (Box<str>, u64)| is_worth_keeping(term, *count, listings);
+        let (listings, mut counts) = (self.listings(), Vec::<(Box<str>, Count)>::new());
+        let is_kept = |(term, count): &mut (Box<str>, Count)| Census::keeps(term, *count, listings);
         while terms.advance() {
             let mut count = 0;
             for (segment, term) in terms.current_segment_ords_and_term_infos() {
                 let segment = &self.segments[segment];
                 count += if segment.reader.has_deletes() {
-                    segment.alive(&segment.terms, &term)?.count() as u64
+                    segment.alive(&segment.terms, &term)?.count() as u32
                 } else {
-                    term.doc_freq.into()
+                    term.doc_freq
                 };
             }
-            let Some((_role, text)) = terms.key().split_last() else { continue };
-            match counts.last_mut() {
-                Some((last, total)) if last.as_bytes() == text => *total += count,
-                _ => {
-                    counts.pop_if(|last| !is_kept(last));
-                    counts.push((String::from_utf8_lossy(text).into(), count));
-                }
+            let Some((&role, text)) = terms.key().split_last() else { continue };
+            if counts.last().is_none_or(|(last, _)| last.as_bytes() != text) {
+                counts.pop_if(|last| !is_kept(last));
+                counts.push((String::from_utf8_lossy(text).into(), Count::default()));
+            }
+            if let Some(((_, total), role)) = counts.last_mut().zip(Role::from_byte(role)) {
+                total.add(role, count);
             }
         }
         counts.pop_if(|last| !is_kept(last));
-        Ok(Rarity::from_counts(listings, counts))
+        Ok(Census::from_counts(listings, counts, basis))
     }
 }

@@ -5,9 +5,9 @@ use std::hash::BuildHasher as _;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use iwant_match::Reader;
-use iwant_match::indexing::Entry;
-use iwant_store::listings::Change;
+use iwant_match::catalogue::Entry;
+use iwant_read::Reader;
+use iwant_store::listings::{Change, Seq};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
 use tantivy::{Index, IndexWriter, Result, Term};
@@ -118,18 +118,18 @@ impl Writer {
     /// Takes in changes that follow those of `committed`.
     pub(super) fn apply(
         &mut self,
-        changes: Vec<Change>,
+        changes: Vec<(Change, Seq)>,
         committed: &Snapshot,
         reader: &Reader,
     ) -> Result<()> {
-        for Change { source, source_id, listing, changed_at, .. } in changes {
+        for (Change { source, source_id, listing, changed_at, .. }, added) in changes {
             let key = layout::key(&source, &source_id);
             // A deletion costs far more than finding out that it is not needed.
             if !self.added.insert(FxBuildHasher.hash_one(&key)) || committed.may_have(&key)? {
                 self.writer.delete_term(Term::from_field_bytes(LAYOUT.key, &key));
             }
             if let Some(listing) = listing {
-                let entry = Entry { source, changed_at, listing };
+                let entry = Entry { source, added, changed_at, listing };
                 self.writer.add_document(layout::document(&entry, &key, reader)?)?;
             }
         }

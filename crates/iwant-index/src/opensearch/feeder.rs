@@ -1,9 +1,9 @@
-//! What the holder of the lease does: following the feed, building anew, and counting rarity.
+//! What the holder of the lease does: following the feed, building anew, and taking the census.
 
 use std::sync::Arc;
 
 use iwant_core::Result;
-use iwant_match::indexing::Basis;
+use iwant_read::Basis;
 use iwant_store::listings::Seq;
 use reqwest::Method;
 use ring::digest::{SHA256, digest};
@@ -11,8 +11,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::OpenSearchIndex;
-use super::census::Census;
 use super::client::{administer, failed, find, send};
+use super::counting::Counting;
 use super::layout::{self, CONTENTS_ID, Contents};
 use super::lease::Lease;
 use crate::stamp::Stamp;
@@ -26,7 +26,7 @@ const MOST_NAMES: usize = 10_000;
 pub(super) struct Feeder {
     pub(super) lease: Lease,
     /// While there is one, the lease is kept, so that no other process counts too.
-    pub(super) census: Option<Census>,
+    pub(super) counting: Option<Counting>,
 }
 
 #[derive(Deserialize)]
@@ -106,10 +106,12 @@ impl OpenSearchIndex {
             if position >= head {
                 break;
             }
-            let changes = self.feed.changes(position, BATCH).await?;
-            position = changes.last().map_or(head, |change| change.seq);
+            let changes = self.feed.changes_since_added(position, BATCH).await?;
+            position = changes.last().map_or(head, |(change, _)| change.seq);
             let reader = Arc::clone(&self.reader);
-            let actions = changes.into_iter().map(move |change| layout::action(change, &reader));
+            let actions = changes
+                .into_iter()
+                .map(move |(change, added)| layout::action(change, added, &reader));
             self.client.bulk(alias, &blocking(|| Ok(actions.collect::<Vec<_>>())).await?).await?;
             lease.keep().await?;
         }
@@ -147,23 +149,23 @@ impl OpenSearchIndex {
             .await
     }
 
-    /// Counts on, and publishes rarity once all is counted.
+    /// Counts on, and publishes the census once all is counted.
     pub(super) async fn count(&self, feeder: &mut Feeder, basis: Basis) -> Result<()> {
-        let mut census = feeder.census.take().unwrap_or_else(|| Census::up_to(basis));
+        let mut counting = feeder.counting.take().unwrap_or_else(|| Counting::up_to(basis));
         for _ in 0..BATCHES {
-            let changes = self.feed.changes(census.position, BATCH).await?;
+            let changes = self.feed.changes(counting.position, BATCH).await?;
             let reader = Arc::clone(&self.reader);
-            census = blocking(move || {
-                census.count(&changes, &reader);
-                Ok(census)
+            counting = blocking(move || {
+                counting.count(&changes, &reader);
+                Ok(counting)
             })
             .await?;
             feeder.lease.keep().await?;
-            if census.is_done() {
-                return self.rarity.publish(blocking(|| Ok(census.into_rarity())).await?).await;
+            if counting.is_done() {
+                return self.census.publish(blocking(|| Ok(counting.into_census())).await?).await;
             }
         }
-        feeder.census = Some(census);
+        feeder.counting = Some(counting);
         Ok(())
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use iwant_match::indexing::{Entry, twin_key};
-use iwant_match::{Reader, Role};
-use iwant_store::listings::Change;
+use iwant_match::catalogue::{Entry, Keys};
+use iwant_match::meaning::key_of;
+use iwant_read::{Reader, Role};
+use iwant_store::listings::{Change, Seq};
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 use crate::stamp::Stamp;
 
 /// Raise it with any change to this file or to `Facts::columns`, and indexes are built again.
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 /// The id of the one document that is no listing.
 pub(super) const CONTENTS_ID: &str = "contents";
 
@@ -38,8 +39,8 @@ pub(super) fn definition(alias: &str) -> Value {
             "dynamic_templates": [{"facts": {"path_match": "facts.*", "mapping": {"type": "double"}}}],
             "properties": {
                 "key": keyword, "source": keyword, "currency": keyword,
-                "terms": unsorted, "twin": unsorted,
-                "shape": {"type": "short"},
+                "terms": unsorted, "marks": unsorted, "product": unsorted, "offer": unsorted, "gist": unsorted,
+                "title_words": {"type": "short"}, "added": {"type": "long"},
                 "facts": {"type": "object", "dynamic": true},
             },
         },
@@ -51,13 +52,17 @@ pub(super) fn key(source: &str, source_id: &str) -> String {
     format!("{source}\0{source_id}")
 }
 
+pub(super) fn hash(hash: u64) -> String {
+    format!("{hash:x}")
+}
+
 pub(super) fn term(text: &str, role: Role) -> String {
     format!("{text} {}", role.byte())
 }
 
 /// A change as lines of a bulk request. Its position is its version, so one that comes late from
 /// a writer that lost its lease changes nothing.
-pub(super) fn action(change: Change, reader: &Reader) -> String {
+pub(super) fn action(change: Change, added: Seq, reader: &Reader) -> String {
     let Change { seq, source, source_id, listing, changed_at } = change;
     let key = key(&source, &source_id);
     // A key can be longer than an id may be.
@@ -70,16 +75,21 @@ pub(super) fn action(change: Change, reader: &Reader) -> String {
     for (column, value) in reading.facts().columns() {
         facts.entry(column).or_default().push(value);
     }
+    let Keys { product, offer } = Keys::of(&source, &listing);
     let document = json!({
         "key": key,
         "source": source,
         "currency": listing.price_currency,
         "terms": reading.terms().map(|(text, role)| term(text, role)).collect::<Vec<_>>(),
-        "twin": twin_key(&listing).map(hex::encode),
-        "shape": reading.shape().0,
+        "marks": reading.facts().marks(),
+        "product": hash(product),
+        "offer": hash(offer),
+        "gist": hash(key_of(reading.gist())),
+        "title_words": reading.title_words(),
+        "added": added,
         "facts": facts,
         // As text, so that no seller's field names reach the cluster's parser.
-        "entry": json!(Entry { source, changed_at, listing }).to_string(),
+        "entry": json!(Entry { source, added, changed_at, listing }).to_string(),
     });
     format!("{}\n{document}\n", json!({"index": target}))
 }

@@ -1,7 +1,9 @@
 //! The index in an OpenSearch cluster.
 
-mod census;
+mod best;
+mod candidates;
 mod client;
+mod counting;
 mod feeder;
 mod layout;
 mod lease;
@@ -13,8 +15,9 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use async_trait::async_trait;
 use iwant_core::{Error, ErrorKind, Result};
-use iwant_match::indexing::{Basis, Hit, Judge, Page, Ranked, TwinKey};
-use iwant_match::{Catalogue, RarityCache, Reader};
+use iwant_match::catalogue::{Entry, Kin, Page, Ranked, Tally};
+use iwant_match::{Catalogue, CensusCache, Judge};
+use iwant_read::{Basis, Reader};
 use iwant_store::listings::{ChangeFeed, Seq};
 use iwant_store::meta::MetaStore;
 use iwant_webhook::outbound::Roots;
@@ -39,7 +42,7 @@ pub struct OpenSearchIndex {
     client: Client,
     alias: String,
     feed: Arc<dyn ChangeFeed>,
-    rarity: Arc<RarityCache>,
+    census: Arc<CensusCache>,
     reader: Arc<Reader>,
     contents: ArcSwap<Contents>,
     readiness: Readiness,
@@ -52,7 +55,7 @@ struct Step {
     head: Seq,
     /// How far the index is, if it can follow the feed.
     position: Option<Seq>,
-    needs_rarity: bool,
+    needs_census: bool,
     has_worked: bool,
 }
 
@@ -68,7 +71,7 @@ impl OpenSearchIndex {
         roots: &Roots,
         feed: Arc<dyn ChangeFeed>,
         leases: Arc<dyn MetaStore>,
-        rarity: Arc<RarityCache>,
+        census: Arc<CensusCache>,
         reader: Arc<Reader>,
     ) -> Result<Self> {
         let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -85,10 +88,10 @@ impl OpenSearchIndex {
             format!("{}-{}-{:x}", name.unwrap_or(DEFAULT_NAME), layout::VERSION, reader.version());
         Ok(Self {
             client: Client::new(url, roots)?,
-            feeder: Mutex::new(Feeder { lease: Lease::new(leases, &alias), census: None }),
+            feeder: Mutex::new(Feeder { lease: Lease::new(leases, &alias), counting: None }),
             alias,
             feed,
-            rarity,
+            census,
             reader,
             contents: ArcSwap::default(),
             readiness: Readiness::default(),
@@ -102,39 +105,41 @@ impl OpenSearchIndex {
         let contents = self.read_contents(&self.alias).await?.unwrap_or_default();
         let Standing { head, is_own, can_follow } =
             contents.stamp.standing(self.feed.as_ref()).await?;
-        let rarity = self.rarity.refresh().await?;
+        let census = self.census.refresh().await?;
         let position = Some(contents.stamp.position).filter(|_| can_follow);
         let is_current = position >= Some(head);
 
         let basis =
             Basis { reader_version: self.reader.version(), position: contents.stamp.position };
         let is_quiet = is_waited_for || is_current && basis.position == before;
-        let needs_rarity =
-            position.is_some() && self.renewal.is_due(&rarity, contents.listings, basis, is_quiet);
+        let needs_census = position.is_some()
+            && self.renewal.is_due(&census.census, contents.listings, basis, is_quiet);
         if !is_own {
             self.readiness.reset();
         }
         let has_caught_up = position.is_some_and(|at| self.readiness.has_caught_up(at, head));
-        if has_caught_up && (rarity.version() > 0 || !needs_rarity) {
+        if has_caught_up
+            && (census.census.basis().reader_version == basis.reader_version || !needs_census)
+        {
             self.readiness.set();
         }
         self.contents.store(Arc::new(contents));
 
-        let has_work = !is_current || needs_rarity || feeder.census.is_some();
+        let has_work = !is_current || needs_census || feeder.counting.is_some();
         let turn = if has_work { feeder.lease.try_take().await? } else { None };
         let mut outcome = Ok(());
         match turn {
             Some(turn) if !is_current => outcome = self.feed(&mut feeder.lease, turn).await,
             Some(_) => {}
-            None => feeder.census = None,
+            None => feeder.counting = None,
         }
-        if turn.is_some() && outcome.is_ok() && (needs_rarity || feeder.census.is_some()) {
+        if turn.is_some() && outcome.is_ok() && (needs_census || feeder.counting.is_some()) {
             outcome = self.count(feeder, basis).await;
         }
-        if feeder.census.is_none() {
+        if feeder.counting.is_none() {
             feeder.lease.release().await?;
         }
-        outcome.map(|()| Step { head, position, needs_rarity, has_worked: turn.is_some() })
+        outcome.map(|()| Step { head, position, needs_census, has_worked: turn.is_some() })
     }
 }
 
@@ -149,7 +154,7 @@ impl Index for OpenSearchIndex {
         loop {
             let step = self.advance(true).await?;
             target = target.min(step.head);
-            if step.position >= Some(target) && !step.needs_rarity {
+            if step.position >= Some(target) && !step.needs_census {
                 return Ok(());
             } else if !step.has_worked {
                 tokio::time::sleep(POLL).await;
@@ -173,9 +178,14 @@ impl Catalogue for OpenSearchIndex {
         self.rank_page(judge, page).await
     }
 
-    async fn twins(&self, judge: Arc<Judge>, keys: Vec<TwinKey>) -> Result<Vec<Hit>> {
+    async fn kin(&self, kin: Kin, keys: Vec<u64>) -> Result<Vec<Entry>> {
         self.readiness.check()?;
-        self.find_twins(judge, &keys).await
+        self.find_kin(kin, keys).await
+    }
+
+    async fn survey(&self) -> Result<Tally> {
+        self.readiness.check()?;
+        self.sample_stock().await
     }
 }
 

@@ -1,19 +1,14 @@
 //! What every index must do.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
-use async_trait::async_trait;
-use fastrand::Rng;
-use iwant_core::{Currency, Demand, ErrorKind, Listing, Match, Result};
-use iwant_match::{Candidates, Freshness, Judgement, SearchOptions, SourceQuery, SupplySource};
+use iwant_core::{Currency, Demand, ErrorKind};
+use iwant_match::{Freshness, SearchOptions};
 use iwant_store::listings::ListingStore;
 use serde_json::json;
 
 use crate::harness::{Server, Shop, demand, listing, now};
-use crate::samples;
+pub(crate) use crate::naive::gives_what_scoring_every_listing_gives;
 
 /// Makes a test of each case below, on the index that `$open` puts on a shop.
 macro_rules! contract {
@@ -42,115 +37,6 @@ macro_rules! contract {
     };
 }
 pub(crate) use contract;
-
-struct Shelf(Vec<Listing>);
-
-#[async_trait]
-impl SupplySource for Shelf {
-    fn name(&self) -> &str {
-        "b-live"
-    }
-
-    async fn search(&self, _: &SourceQuery) -> Result<Candidates> {
-        Ok(self.0.clone().into())
-    }
-}
-
-type Row = (u16, String, String);
-
-fn row(shown: &Match) -> Row {
-    ((shown.score * 1000.0).round() as u16, shown.source.clone(), shown.source_id.clone())
-}
-
-/// Checks rules as a buyer would, without the code that enforces them.
-fn assert_breaks_no_rule(want: &Demand, listing: &Listing) {
-    let rules = &want.constraints.rules;
-    let brand = listing.brand.as_ref();
-    let holds = [
-        listing.in_stock != Some(false),
-        !rules.names_an_amount() || listing.price_currency == Currency::USD,
-        rules.price_max.is_none_or(|most| listing.price_cents <= most),
-        rules.price_min.is_none_or(|least| listing.price_cents >= least),
-        rules.shipping_max_cents.is_none_or(|most| listing.shipping_cents <= Some(most)),
-        listing.condition >= rules.condition_min,
-        rules.brand_allowlist.iter().all(|allowed| brand == Some(allowed)),
-        rules.brand_blocklist.iter().all(|blocked| brand != Some(blocked)),
-        rules.shipping_required.is_none() || listing.ships != Some(false),
-        rules.deadline.is_none() || listing.available_in_days <= Some(5),
-        rules.specs.is_empty() || listing.specs.get("voltage") != Some(&json!(12)),
-    ];
-    assert!(!holds.contains(&false), "{holds:?} for {listing:?} under {want:?}");
-}
-
-pub(crate) async fn gives_what_scoring_every_listing_gives(mut shop: Shop, mut server: Server) {
-    let mut random = Rng::with_seed(2);
-    let live: Vec<_> = (0..30).map(|id| samples::listing(&mut random, id)).collect();
-    server.matcher = server.matcher.with_source(Arc::new(Shelf(live.clone())));
-    let (mut matched, mut twins, mut near) = (0, 0, 0);
-    for _round in 0..5 {
-        for source in ["a", "ab", "c"] {
-            let mut changed = Vec::new();
-            for _ in 0..50 {
-                let id = random.usize(..150);
-                changed.push(samples::listing(&mut random, id));
-            }
-            shop.put(source, changed).await;
-            let gone: Vec<_> = (0..10).map(|_| random.usize(..150).to_string()).collect();
-            shop.delete(source, &gone).await;
-        }
-        server.index.catch_up().await.unwrap();
-
-        let (reader, rarity) = (server.matcher.reader(), server.matcher.rarity().current());
-        let all = shop.model.iter().map(|((source, _), listing)| (source.as_str(), listing));
-        let all = all.chain(live.iter().map(|listing| ("b-live", listing)));
-        let all: Vec<_> = all.map(|(source, it)| (source, it, reader.read_listing(it))).collect();
-        for _ in 0..12 {
-            let want = samples::want(&mut random);
-            let query = reader.read_want(&want, Currency::USD, now(), &rarity);
-            let (mut matches, mut misses) = (Vec::new(), Vec::new());
-            for (source, listing, reading) in &all {
-                match query.judge(reading) {
-                    Judgement::Match(score) => matches.push((score, *source, *listing)),
-                    Judgement::NearMiss(score) => misses.push((score, *source, *listing)),
-                    _ => {}
-                }
-            }
-            matches.iter().for_each(|(.., listing)| assert_breaks_no_rule(&want, listing));
-            twins += matches.len();
-            let [matches, misses] = [matches, misses].map(|mut found| {
-                let prices = query.criteria().prices();
-                found.sort_by_key(|&(score, source, it)| {
-                    let nearest = it.price_cents.clamp(*prices.start(), *prices.end());
-                    (Reverse(score), it.price_cents.0.abs_diff(nearest.0), source, &it.source_id)
-                });
-                let mut first = HashMap::new();
-                found.retain(|&(_, source, it)| {
-                    it.url.is_none()
-                        || *first.entry((&it.title, &it.url)).or_insert(source) == source
-                });
-                let rows = found.into_iter();
-                let rows = rows.map(|(score, source, it)| {
-                    (score.thousandths(), source.to_owned(), it.source_id.clone())
-                });
-                rows.collect::<Vec<Row>>()
-            });
-
-            let walked = server.walk(&want, random.usize(3..=50)).await;
-            assert_eq!(walked.iter().map(row).collect::<Vec<_>>(), matches, "for {want:?}");
-            for shown in walked.iter().filter(|shown| shown.source != "b-live").take(10) {
-                let listing = &shop.model[&(shown.source.clone(), shown.source_id.clone())];
-                let afresh = server.matcher.show(&want, now(), [(&*shown.source, listing, now())]);
-                assert_eq!(afresh[0].as_ref(), Some(shown));
-            }
-            let shown = server.page(&want, 1, None).await.response.near_misses;
-            let shown: Vec<_> = shown.iter().map(|miss| row(&miss.listing)).collect();
-            assert_eq!(shown, misses[..misses.len().min(5)], "for {want:?}");
-            (matched, twins, near) =
-                (matched + matches.len(), twins - matches.len(), near + shown.len());
-        }
-    }
-    assert!(matched > 1000 && twins > 10 && near > 10, "too few: {matched}, {twins}, {near}");
-}
 
 pub(crate) async fn finds_the_one_among_many_alike_that_meets_the_rules(
     mut shop: Shop,
@@ -182,10 +68,10 @@ pub(crate) async fn pages_have_no_gap_or_repeat_while_the_catalogue_grows(
     assert_eq!(before.len(), 600);
 
     let first = server.page(&want, 50, None).await.response;
-    let version = server.matcher.rarity().current().version();
+    let version = server.matcher.census().current().version;
     shop.put("other", (0..600).map(|id| listing(id, "Steel saw", 1))).await;
     server.index.catch_up().await.unwrap();
-    assert!(server.matcher.rarity().current().version() > version);
+    assert!(server.matcher.census().current().version > version);
 
     let (mut walked, mut cursor) = (first.matches, first.next_cursor);
     while cursor.is_some() {
@@ -217,12 +103,13 @@ pub(crate) async fn says_which_rule_emptied_a_result(mut shop: Shop, server: Ser
     shop.put("shop", [listing(1, "Drill", 500), listing(2, "Drill", 600), foreign]).await;
     server.index.catch_up().await.unwrap();
 
-    let found = server.page(&demand(json!({"title": "drill", "price_cents": 499})), 5, None).await;
+    let found = server.page(&demand(json!({"title": "drills", "price_cents": 499})), 5, None).await;
     assert_eq!((found.emptied_by.as_deref(), found.position), (Some("price_max"), Some(3)));
     assert_eq!(found.response.sources_consulted, ["shop"]);
     assert_eq!(
         found.response.notes,
         [
+            "Amounts were taken to be in USD; send price_currency for another.",
             "Listings in a currency other than USD are left out; none is converted.",
             "No listing meets the rules. Of the 3 that fit the words best, \
              price_max leaves out 2, price_currency leaves out 1.",

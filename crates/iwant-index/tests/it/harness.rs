@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use iwant_core::{Amount, Currency, Demand, Listing, Match, Timestamp};
+use iwant_core::{Amount, Currency, Demand, Listing, Match, Sort, Timestamp};
 use iwant_index::{EmbeddedIndex, Index};
-use iwant_match::{Found, Matcher, RarityCache, Reader, SearchOptions};
+use iwant_match::{CensusCache, Found, InForce, Matcher, Meaning, SearchOptions};
+use iwant_read::Reader;
 use iwant_store::listings::ListingStore;
+use iwant_store::vectors::Purpose;
 use iwant_store_sql::SqlStore;
+
+use crate::samples::WordModel;
 
 pub(crate) fn now() -> Timestamp {
     Timestamp::from_unix_millis(1_800_000_000_000)
@@ -55,19 +59,19 @@ pub(crate) struct Server {
 impl Server {
     pub(crate) async fn new<I: Index + 'static>(
         shop: &Shop,
-        open: impl AsyncFnOnce(Arc<SqlStore>, Arc<RarityCache>, Arc<Reader>) -> I,
+        open: impl AsyncFnOnce(Arc<SqlStore>, Arc<CensusCache>, Arc<Reader>) -> I,
     ) -> Self {
-        let rarity = Arc::new(RarityCache::new(shop.store.clone()));
+        let census = Arc::new(CensusCache::new(shop.store.clone()));
         let reader = Arc::new(Reader::default());
-        let index = Arc::new(open(shop.store.clone(), rarity.clone(), reader.clone()).await);
+        let index = Arc::new(open(shop.store.clone(), census.clone(), reader.clone()).await);
         let page = |source: &str, id: &str| format!("https://own.example/{source}/{id}");
-        let matcher = Matcher::new(reader, rarity, b"key", Currency::USD, page);
+        let matcher = Matcher::new(reader, census, b"key", None, page);
         Self { matcher: matcher.with_catalogue(index.clone()), index }
     }
 
     pub(crate) async fn embedded(shop: &Shop, folder: &Path) -> Self {
-        Self::new(shop, async |store, rarity, reader| {
-            EmbeddedIndex::open(folder, store, rarity, reader).await.unwrap()
+        Self::new(shop, async |store, census, reader| {
+            EmbeddedIndex::open(folder, store, census, reader).await.unwrap()
         })
         .await
     }
@@ -83,17 +87,40 @@ impl Server {
         self.matcher.search(demand, options).await.unwrap()
     }
 
+    /// Puts a model in force that knows the shop's listings, and these others.
+    pub(crate) async fn embed(&self, shop: &Shop, others: &[Listing]) {
+        let meaning = Meaning::new(Arc::new(WordModel), shop.store.clone());
+        let gists = shop
+            .model
+            .values()
+            .chain(others)
+            .map(|it| self.matcher.reader().read_listing(it).gist().into());
+        meaning.embed_missing(Purpose::Listing, gists.collect()).await.unwrap();
+        meaning.follow().await.unwrap();
+        self.matcher.set_in_force(InForce::Model(meaning.into()));
+    }
+
     /// All pages, joined.
     pub(crate) async fn walk(&self, demand: &Demand, limit: usize) -> Vec<Match> {
-        let (mut matches, mut cursor) = (Vec::new(), None);
+        self.walk_in(None, demand, limit).await
+    }
+
+    pub(crate) async fn walk_in(
+        &self,
+        sort: Option<Sort>,
+        demand: &Demand,
+        limit: usize,
+    ) -> Vec<Match> {
+        let (mut matches, mut options) = (Vec::new(), SearchOptions::new(now()));
+        (options.limit, options.sort) = (limit, sort);
         loop {
-            let page = self.page(demand, limit, cursor).await.response;
+            let page = self.matcher.search(demand, options.clone()).await.unwrap().response;
             assert!(!page.degraded);
             assert!(page.next_cursor.is_none() || page.match_count == limit, "a short page");
             assert!(matches.is_empty() || page.match_count > 0, "an empty last page");
             matches.extend(page.matches);
-            cursor = page.next_cursor;
-            if cursor.is_none() {
+            options.cursor = page.next_cursor;
+            if options.cursor.is_none() {
                 return matches;
             }
         }

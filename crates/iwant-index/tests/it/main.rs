@@ -4,6 +4,7 @@
 mod contract;
 mod embedded;
 mod harness;
+mod naive;
 mod opensearch;
 mod samples;
 mod watches;

@@ -23,9 +23,9 @@ fn http() -> reqwest::Client {
 }
 
 async fn open_at(shop: &Shop, root: &str, name: &str) -> Server {
-    Server::new(shop, async |store, rarity, reader| {
+    Server::new(shop, async |store, census, reader| {
         let (url, roots) = (format!("{root}/{name}"), Roots::default());
-        OpenSearchIndex::new(&url, &roots, store.clone(), store, rarity, reader).unwrap()
+        OpenSearchIndex::new(&url, &roots, store.clone(), store, census, reader).unwrap()
     })
     .await
 }

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use iwant_core::{Demand, Listing};
+use iwant_meaning::{Model, ModelError, Vector};
 use serde_json::{Value, json};
 
 use crate::harness::demand;
@@ -13,7 +14,27 @@ const THINGS: [&str; 6] = ["drill", "saw", "sofa", "couch", "drill bits", "lamp"
 const TAILS: [&str; 6] = ["", "", "", " with case", " for drill", " battery"];
 const CONDITIONS: [&str; 4] = ["new", "like-new", "good", "used"];
 
-fn pick<T: Copy>(random: &mut Rng, options: &[T]) -> T {
+/// A model for which texts are near if their words begin alike, as "sofa" and "saw" do.
+pub(crate) struct WordModel;
+
+impl Model for WordModel {
+    fn name(&self) -> &str {
+        "initials"
+    }
+
+    fn embed(&self, texts: &[&str]) -> Result<Vec<Vector>, ModelError> {
+        let embed = |text: &&str| {
+            let mut counts = [0.0; 64];
+            text.split(' ')
+                .filter_map(|word| word.bytes().next())
+                .for_each(|it| counts[usize::from(it) % 64] += 1.0);
+            Ok(Vector::new(&counts)?)
+        };
+        texts.iter().map(embed).collect()
+    }
+}
+
+pub(crate) fn pick<T: Copy>(random: &mut Rng, options: &[T]) -> T {
     options[random.usize(..options.len())]
 }
 
@@ -37,9 +58,13 @@ pub(crate) fn listing(random: &mut Rng, id: usize) -> Listing {
         "url": format!("https://shop.example/{}", random.u8(..4)),
         "available_in_days": random.u8(..9), "specs": {"voltage": pick(random, &[12, 18])},
         "location": {"lat": random.f64(), "lng": random.f64()},
+        "attributes": {"finish": pick(random, &["matt", "gloss", "satin"])},
     });
     let mut listing = some_of(random, 2, optional);
     listing["source_id"] = id.into();
+    if listing["url"].is_null() && random.bool() {
+        listing["group_id"] = random.u8(..8).to_string().into();
+    }
     listing["title"] = phrase(random).into();
     listing["price_cents"] = (random.u64(..10) * 1000).into();
     listing["price_currency"] = if random.u8(..10) == 0 { "EUR" } else { "USD" }.into();
@@ -51,15 +76,16 @@ pub(crate) fn want(random: &mut Rng) -> Demand {
         "price_max": random.u64(3..10) * 1000, "price_min": random.u64(..4) * 1000,
         "shipping_max_cents": 500, "condition_min": pick(random, &CONDITIONS),
         "brand_allowlist": [pick(random, &BRANDS)], "brand_blocklist": [pick(random, &BRANDS)],
-        "shipping_required": true, "deadline": "2027-01-20", "specs": {"voltage": 18},
+        "shipping_required": true, "deadline": "2027-01-20", "specs": pick(random, &[&json!({"voltage": 18}), &json!({"voltage": 18, "Finish": ["Matt", "satin"]})]),
         "x_iwant_strict": true,
     });
-    let others = json!({"mode": "used", "location": {"lat": 0.5, "lng": 0.5, "radius_km": 40}});
+    let others = json!({"mode": "used", "location": {"lat": 0.5, "lng": 0.5, "radius_km": 40}, "x_iwant_group": false});
     let mut want = some_of(random, 6, others);
     want["title"] = match random.u8(..8) {
         0 => phrase(random) + ", not red",
         1 => phrase(random).replace("cordless", "cordles"),
         2 => format!("{} {}", pick(random, &BRANDS), phrase(random)),
+        3 => format!("{} or {}", phrase(random), pick(random, &THINGS)),
         _ => phrase(random),
     }
     .into();

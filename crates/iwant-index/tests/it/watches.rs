@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use fastrand::Rng;
+use iwant_match::Watched;
 use serde_json::json;
 
 use crate::harness::{Server, Shop, demand, listing, now};
@@ -17,43 +18,58 @@ async fn a_watch_matches_what_its_search_finds() {
     let server = Server::embedded(&shop, folder.path()).await;
     let outdated = server.matcher.watch_index::<u32>();
     server.index.catch_up().await.unwrap();
-    let mut watches = server.matcher.watch_index();
-    assert!(server.matcher.is_current(&watches) && !server.matcher.is_current(&outdated));
+    assert!(!server.matcher.is_current(&outdated));
+    compare(&shop, &server, &mut random).await;
 
-    let mut searched = BTreeSet::new();
-    for _ in 0..150 {
-        let (key, want) = (random.u32(..80), samples::want(&mut random));
-        searched.retain(|(own, _, _)| *own != key);
-        if random.u8(..5) == 0 {
-            watches.remove(&key);
-            continue;
-        }
-        let min_score = [0.0, 0.5, 0.8, 0.9][random.usize(..4)];
-        watches.insert(key, watches.compiler().compile(&want, min_score, now()));
-        let found = server.walk(&want, 50).await.into_iter().filter(|it| it.score >= min_score);
+    let by_words = server.matcher.watch_index::<u32>();
+    server.embed(&shop, &[]).await;
+    assert!(!server.matcher.is_current(&by_words));
+    compare(&shop, &server, &mut random).await;
+    assert_eq!(server.matcher.watch_index::<u32>().matches(&listing(1, "Piano", 1), now()), None);
+}
+
+async fn compare(shop: &Shop, server: &Server, random: &mut Rng) {
+    let (mut searched, mut all) = (BTreeSet::new(), Vec::new());
+    for key in 0..80 {
+        let (mut demand, min_score) =
+            (samples::want(random), samples::pick(random, &[0.0, 0.5, 0.8, 0.9]));
+        demand.group = Some(false);
+        let found = server.walk(&demand, 50).await.into_iter().filter(|it| it.score >= min_score);
         searched.extend(found.map(|shown| (key, shown.source_id, shown.score.to_bits())));
+        all.push(Watched { key, demand, min_score });
     }
+    let later = all.split_off(40);
+    let watches = server.matcher.watch_index().with(all).await.unwrap().with(later).await.unwrap();
+    assert!(server.matcher.is_current(&watches));
 
     let mut watched = BTreeSet::new();
     for ((_, id), listing) in &shop.model {
-        for (&key, score) in watches.matches(listing, now()) {
+        for (&key, score) in watches.matches(listing, now()).unwrap() {
             assert!(watched.insert((key, id.clone(), score.to_bits())), "a repeat");
         }
     }
     assert!(searched.len() > 300, "only {}", searched.len());
-    assert_eq!(watched, searched);
+    assert_eq!(watched.symmetric_difference(&searched).next(), None);
 }
 
 #[tokio::test]
 async fn a_deadline_draws_nearer() {
     let folder = tempfile::tempdir().unwrap();
     let server = Server::embedded(&Shop::new().await, folder.path()).await;
-    let (day, mut watches) = (Duration::from_secs(86_400), server.matcher.watch_index());
+    let day = Duration::from_secs(86_400);
     let want =
-        demand(json!({"title": "drill", "constraints": {"rules": {"deadline": now() + day * 5}}}));
-    watches.insert((), watches.compiler().compile(&want, 0.5, now()));
+        demand(json!({"title": "drills", "constraints": {"rules": {"deadline": now() + day * 5}}}));
+    let watches = server
+        .matcher
+        .watch_index()
+        .with(vec![Watched { key: (), demand: want, min_score: 0.5 }])
+        .await
+        .unwrap();
 
     let mut drill = listing(1, "Drill", 1);
     drill.available_in_days = Some(3);
-    assert_eq!([2, 3].map(|days| watches.matches(&drill, now() + day * days).len()), [1, 0]);
+    assert_eq!(
+        [2, 3].map(|days| watches.matches(&drill, now() + day * days).unwrap().len()),
+        [1, 0]
+    );
 }

@@ -10,9 +10,10 @@ use iwant_core::{Demand, Error, Result};
 use iwant_store::listings::Seq;
 use tokio::task::spawn_blocking;
 
-use super::{Matcher, Scope, SearchOptions};
-use crate::catalogue::{Hit, Misses, Page};
-use crate::judge::Judge;
+use super::Matcher;
+use super::search::{Scope, SearchOptions};
+use crate::catalogue::{Hit, Misses, Page, Tally};
+use crate::judge::{Judge, Sifted};
 use crate::{SourceQuery, SupplySource};
 
 /// What the catalogue is called when it fails, and so cannot name its sources.
@@ -31,6 +32,7 @@ pub(super) struct Answers {
     /// All matches of the other sources, on whatever page they belong.
     pub(super) live: Vec<Hit>,
     pub(super) misses: Misses,
+    pub(super) tally: Tally,
     pub(super) consulted: Vec<String>,
     pub(super) failed: Vec<String>,
     /// Not asked, for want of consent.
@@ -54,7 +56,7 @@ impl Matcher {
 
         let catalogue = self.catalogue.as_ref().filter(|_| options.scope != Scope::Live);
         let ranked = catalogue.map(|index| in_time(index.rank(Arc::clone(judge), page.clone())));
-        let live = asked.iter().map(|source| ask(source.as_ref(), demand, options, judge));
+        let live = asked.iter().map(|source| ask(source.as_ref(), demand, options, judge, page));
         let (ranked, live) = join(OptionFuture::from(ranked), join_all(live)).await;
 
         let mut failures = Vec::new();
@@ -63,18 +65,19 @@ impl Matcher {
                 answers.failed.extend(ranked.is_incomplete.then(|| CATALOGUE.to_owned()));
                 (answers.ranked, answers.has_more) = (ranked.hits, ranked.has_more);
                 (answers.misses, answers.consulted) = (ranked.misses, ranked.sources);
-                answers.position = Some(ranked.position);
+                (answers.position, answers.tally) = (Some(ranked.position), ranked.tally);
             }
             Some(Err(error)) => failures.push((CATALOGUE, error)),
             None => {}
         }
         for (source, answer) in asked.iter().zip(live) {
             match answer {
-                Ok((hits, misses, is_incomplete)) => {
+                Ok((Sifted { hits, misses, tally }, is_incomplete)) => {
                     answers.failed.extend(is_incomplete.then(|| source.name().to_owned()));
                     answers.consulted.push(source.name().to_owned());
                     answers.live.extend(hits);
                     answers.misses.absorb(misses);
+                    answers.tally.absorb(tally);
                 }
                 Err(error) => failures.push((source.name(), error)),
             }
@@ -99,7 +102,8 @@ async fn ask(
     demand: &Demand,
     options: &SearchOptions,
     judge: &Arc<Judge>,
-) -> Result<(Vec<Hit>, Misses, bool)> {
+    page: &Page,
+) -> Result<(Sifted, bool)> {
     let query = SourceQuery {
         via: options.via.clone(),
         is_background: options.is_background,
@@ -107,10 +111,9 @@ async fn ask(
     };
     let candidates = within(source.deadline(), source.search(&query)).await?;
     let (judge, name, now) = (Arc::clone(judge), source.name().to_owned(), options.now);
-    let is_incomplete = candidates.is_incomplete;
-    let sifted = spawn_blocking(move || judge.sift(&name, candidates, now));
-    let (hits, misses) = sifted.await.map_err(Error::internal)?;
-    Ok((hits, misses, is_incomplete))
+    let (is_incomplete, page) = (candidates.is_incomplete, page.clone());
+    let sifted = spawn_blocking(move || judge.sift(&name, candidates, &page, now));
+    Ok((sifted.await.map_err(Error::internal)??, is_incomplete))
 }
 
 /// Gives a call to the catalogue its deadline.

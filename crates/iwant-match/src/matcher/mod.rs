@@ -1,33 +1,37 @@
 //! The front door: a demand goes in, and one page of matches from all sources comes out.
 
 mod fan_out;
+mod likeness;
 mod notes;
 mod page;
+pub(crate) mod search;
+mod suggestions;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
-use iwant_core::{
-    Currency, Demand, Error, Listing, Match, MatchResponse, Result, Timestamp, limits,
-};
-use iwant_store::listings::Seq;
+use iwant_core::{Currency, Demand, Listing, Match, Result, Timestamp};
+use iwant_read::{Census, Reader, Setting};
+use iwant_store::listings::SourcedListing;
 use ring::hmac;
 
-use crate::catalogue::{Catalogue, Entry, Hit, Misses, Page};
-use crate::cursor::Cursor;
+use self::search::Scope;
+use crate::catalogue::{Catalogue, Keys, Summary};
 use crate::judge::{Freshness, Judge, PageUrl};
-use crate::watch_index::{WatchCompiler, WatchIndex};
-use crate::{Rarity, RarityCache, Reader, Score, SupplySource};
+use crate::relevance::Relevance;
+use crate::watch_index::WatchIndex;
+use crate::{CensusCache, Edition, Meaning, Query, SupplySource, parallel, query};
 
 /// Searches a catalogue and any number of other sources as one. Cloning it is cheap.
 #[derive(Clone)]
 pub struct Matcher {
     reader: Arc<Reader>,
-    rarity: Arc<RarityCache>,
+    census: Arc<CensusCache>,
+    meaning: Arc<ArcSwap<InForce>>,
     cursor_key: hmac::Key,
-    default_currency: Currency,
+    default_currency: Option<Currency>,
     page_url: Arc<PageUrl>,
     catalogue: Option<Arc<dyn Catalogue>>,
     sources: Vec<Arc<dyn SupplySource>>,
@@ -37,84 +41,35 @@ pub struct Matcher {
     freshness: Arc<ArcSwap<HashMap<String, Freshness>>>,
 }
 
-/// Which supply a search covers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Scope {
-    /// The catalogue and the other sources.
-    All,
-    /// The catalogue alone.
-    Catalogue,
-    /// The other sources alone.
-    Live,
-}
-
-/// How to search, apart from what for.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct SearchOptions {
-    /// The present instant.
-    pub now: Timestamp,
-    /// Matches in the page, from 1 to 50.
-    pub limit: usize,
-    /// The `next_cursor` of the page before.
-    pub cursor: Option<String>,
-    /// Leaves out matches that score less.
-    pub min_score: f64,
-    /// Which supply to search.
-    pub scope: Scope,
-    /// The servers that the search has come through.
-    pub via: Vec<String>,
-    /// No buyer is waiting: this is a watch's check.
-    pub is_background: bool,
-}
-
-impl SearchOptions {
-    /// A first page of the default size, from all supply.
-    pub fn new(now: Timestamp) -> Self {
-        Self {
-            now,
-            limit: limits::DEFAULT_PAGE_SIZE,
-            cursor: None,
-            min_score: 0.0,
-            scope: Scope::All,
-            via: Vec::new(),
-            is_background: false,
-        }
-    }
-}
-
-/// A page of matches, and what the server itself needs to know about the search.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Found {
-    /// The reply to the agent.
-    pub response: MatchResponse,
-    /// The listing behind each of its matches.
-    pub listings: Vec<Listing>,
-    /// The last change that the catalogue's index had, if it answered.
-    pub position: Option<Seq>,
-    /// Where nothing matches, the rule that is most to blame.
-    pub emptied_by: Option<String>,
-    /// The sources that did not answer in full.
-    pub failed: Vec<String>,
+/// What says which kind of thing a listing is.
+#[derive(Clone, Debug, Default)]
+pub enum InForce {
+    /// Its words.
+    #[default]
+    Words,
+    /// Its words and a model.
+    Model(Arc<Meaning>),
+    /// A model of this name, which this process lacks. It scores by words, and says `degraded`.
+    Lacking(String),
 }
 
 impl Matcher {
     /// A matcher without supply.
     ///
     /// Servers with the same `cursor_key` accept each other's cursors. `page_url` gives the link
-    /// for a listing that has none, from its source and id.
+    /// for a listing that has none, from its source and id. Without a `default_currency`, a bare
+    /// amount is in that of most listings.
     pub fn new(
         reader: Arc<Reader>,
-        rarity: Arc<RarityCache>,
+        census: Arc<CensusCache>,
         cursor_key: &[u8],
-        default_currency: Currency,
+        default_currency: Option<Currency>,
         page_url: impl Fn(&str, &str) -> String + Send + Sync + 'static,
     ) -> Self {
         Self {
             reader,
-            rarity,
+            census,
+            meaning: Arc::default(),
             cursor_key: hmac::Key::new(hmac::HMAC_SHA256, cursor_key),
             default_currency,
             page_url: Arc::new(page_url),
@@ -142,7 +97,6 @@ impl Matcher {
 
     /// Counts the source of this name as the catalogue, whose changes watches follow.
     #[must_use]
-    #[doc(hidden)]
     pub fn with_own_catalogue(mut self, source: impl Into<String>) -> Self {
         self.own_catalogue = Some(source.into());
         self
@@ -160,9 +114,55 @@ impl Matcher {
         &self.reader
     }
 
-    /// The rarity that scores rest on.
-    pub fn rarity(&self) -> &Arc<RarityCache> {
-        &self.rarity
+    /// Puts a model in force or out of it, here and in every clone.
+    pub fn set_in_force(&self, in_force: InForce) {
+        self.meaning.store(Arc::new(in_force));
+    }
+
+    /// What says which kind of thing a listing is.
+    pub fn in_force(&self) -> InForce {
+        InForce::clone(&self.meaning.load())
+    }
+
+    /// The model in force, if this process has it.
+    pub fn meaning(&self) -> Option<Arc<Meaning>> {
+        if let InForce::Model(meaning) = self.in_force() { Some(meaning) } else { None }
+    }
+
+    /// Reads a [validated](Demand::validated) demand as a search would, to judge by words alone.
+    pub fn read(&self, demand: &Demand, now: Timestamp) -> Query {
+        Query::new(&self.reader, demand, self.setting(&self.census.current().census, now))
+    }
+
+    /// The currency that a demand's amounts are in, whether or not it names one.
+    pub fn currency(&self, demand: &Demand) -> Currency {
+        let census = &self.census.current().census;
+        let wording = self.reader.read_title(&demand.title, "", census);
+        wording.currency(demand, self.setting(census, Timestamp::MIN))
+    }
+
+    /// The currency of an amount that comes with no hint of one.
+    pub fn usual_currency(&self) -> Currency {
+        self.currency(&Demand::new(""))
+    }
+
+    /// The kind of thing that a title asks for, by which Wants can be grouped.
+    pub fn kind_of_thing(&self, title: &str) -> String {
+        self.reader.read_title(title, "", &self.census.current().census).kind
+    }
+
+    fn setting<'a>(&self, census: &'a Census, now: Timestamp) -> Setting<'a> {
+        Setting { census, currency: self.default_currency, now }
+    }
+
+    /// The census that readings and scores rest on.
+    pub fn census(&self) -> &Arc<CensusCache> {
+        &self.census
+    }
+
+    /// Whether the catalogue has an index, and is not a source like the others.
+    pub fn has_an_index(&self) -> bool {
+        self.catalogue.is_some()
     }
 
     /// The sources beside the catalogue.
@@ -171,7 +171,6 @@ impl Matcher {
     }
 
     /// The sources of [`Scope::Live`].
-    #[doc(hidden)]
     pub fn live_sources(&self) -> impl Iterator<Item = &Arc<dyn SupplySource>> {
         self.sources_in(Scope::Live)
     }
@@ -184,115 +183,120 @@ impl Matcher {
     }
 
     /// Says how fresh each source of the catalogue is, here and in every clone.
-    #[doc(hidden)]
     pub fn set_freshness(&self, by_source: HashMap<String, Freshness>) {
         self.freshness.store(Arc::new(by_source));
     }
 
-    /// One page of the matches of a [validated](Demand::validated) demand.
+    /// Counts what the catalogue has in stock, if there is an index of it.
     ///
     /// # Errors
     ///
-    /// `invalid_params` for a wrong limit or cursor, and `upstream_unavailable` if every source
-    /// failed.
-    pub async fn search(&self, demand: &Demand, options: SearchOptions) -> Result<Found> {
-        if !(1..=limits::PAGE_SIZE).contains(&options.limit) {
-            let problem = format_args!("must lie between 1 and {}", limits::PAGE_SIZE);
-            return Err(Error::invalid("limit", problem));
-        }
-        let cursor = options.cursor.as_deref().filter(|cursor| !cursor.is_empty());
-        let cursor = cursor.map(|text| Cursor::open(text, &self.cursor_key, demand)).transpose()?;
-        let rarity = self.rarity_for(cursor.as_ref()).await?;
-        let judge = Arc::new(self.judge(demand, options.now, &rarity));
-        let page = Page {
-            after: cursor.map(|cursor| cursor.after),
-            // One more tells whether there is a next page.
-            limit: options.limit + 1,
-            min_score: Score::at_least(options.min_score).max(Score::FLOOR),
-        };
-
-        let mut answers = self.fan_out(demand, &options, &judge, &page).await?;
-        let mut hits = self.assemble(&judge, &page, &mut answers).await?;
-        let has_more = hits.len() > options.limit;
-        hits.truncate(options.limit);
-        let next = hits.last().filter(|_| has_more).map(Hit::rank);
-
-        let is_first = page.after.is_none();
-        let misses = if is_first { answers.misses } else { Misses::default() };
-        let criteria = judge.query.criteria();
-        let emptied = (is_first && hits.is_empty()).then(|| notes::emptied(criteria, &misses));
-        let (emptied_by, why_empty) = emptied.unzip();
-
-        let (matches, listings) = hits.into_iter().map(|hit| (hit.shown, hit.listing)).unzip();
-        let mut response = MatchResponse::new(matches, options.now);
-        response.next_cursor = next.map(|after| {
-            Cursor { rarity_version: rarity.version(), after }.seal(&self.cursor_key, demand)
-        });
-        response.notes = judge.query.notes().to_vec();
-        response.notes.extend(notes::currency(criteria, &misses));
-        response.notes.extend(notes::sources(&answers.skipped, &answers.failed));
-        response.notes.extend(why_empty);
-        response.near_misses = page::best_near_misses(misses.near, &criteria.prices());
-        response.sources_consulted = answers.consulted;
-        response.incomplete_source_count = answers.failed.len();
-        response.degraded = !answers.failed.is_empty();
-        Ok(Found {
-            response,
-            listings,
-            position: answers.position,
-            emptied_by: emptied_by.flatten(),
-            failed: answers.failed,
-        })
+    /// `upstream_unavailable` if the index fails.
+    pub async fn survey(&self) -> Result<Option<(Summary, Currency)>> {
+        let Some(catalogue) = &self.catalogue else { return Ok(None) };
+        let (tally, currency) = (catalogue.survey().await?, self.usual_currency());
+        let summary = tokio::task::spawn_blocking(move || tally.summary(currency));
+        Ok(Some((summary.await.map_err(iwant_core::Error::internal)?, currency)))
     }
 
-    /// Shows each listing of the catalogue, given with its source and the time of its last
-    /// change, as a search would if it matches. This is CPU work.
-    #[doc(hidden)]
-    pub fn show<'a>(
-        &self,
-        demand: &Demand,
-        now: Timestamp,
-        listings: impl IntoIterator<Item = (&'a str, &'a Listing, Timestamp)>,
-    ) -> Vec<Option<Match>> {
-        let judge = self.judge(demand, now, &self.rarity.current());
-        let show = |(source, listing, changed_at): (&str, &Listing, _)| {
-            let entry = Entry { source: source.to_owned(), changed_at, listing: listing.clone() };
-            judge.hit(entry).map(|hit| hit.shown)
-        };
-        listings.into_iter().map(show).collect()
+    /// Lists the other variants of each product, for matches that did not come from a search.
+    ///
+    /// # Errors
+    ///
+    /// `upstream_unavailable` if the index fails.
+    pub async fn add_variants(&self, matches: Vec<(&mut Match, &Listing)>) -> Result<()> {
+        let Some(catalogue) = &self.catalogue else { return Ok(()) };
+        page::add_variants(catalogue.as_ref(), matches).await
+    }
+
+    /// The judges of some standing Wants, which score as their searches would.
+    ///
+    /// # Errors
+    ///
+    /// If the vectors of their words can be neither read nor computed.
+    pub async fn judges(&self, mut demands: Vec<Demand>, now: Timestamp) -> Result<Vec<Judge>> {
+        let (matcher, edition, meaning) = (self.clone(), self.census.current(), self.meaning());
+        let (mut read, edition) = parallel::compute(move || {
+            let setting = matcher.setting(&edition.census, now);
+            let read = parallel::map(&mut demands, |it| {
+                Relevance::new(query::wording(&matcher.reader, it, setting), setting.census)
+            });
+            (read.into_iter().zip(demands).collect::<Vec<_>>(), edition)
+        })
+        .await?;
+        if let Some(meaning) = &meaning {
+            let texts = read.iter().flat_map(|(relevance, _)| Meaning::texts(relevance.wording()));
+            let vectors = meaning.stored_vectors(texts.map(String::from).collect()).await?;
+            read.iter_mut().for_each(|(it, _)| {
+                it.bearing = Some(meaning.bearing_from(it.wording(), &vectors))
+            });
+        }
+        let setting = self.setting(&edition.census, now);
+        Ok(read
+            .into_iter()
+            .map(|(relevance, demand)| {
+                self.judge_with(relevance, &demand, setting, meaning.clone())
+            })
+            .collect())
     }
 
     /// An empty index of watches, which scores as searches do now.
-    #[doc(hidden)]
-    pub fn watch_index<K>(&self) -> WatchIndex<K> {
-        WatchIndex::new(WatchCompiler {
-            reader: Arc::clone(&self.reader),
-            rarity: self.rarity.current(),
-            default_currency: self.default_currency,
-            patterns: Arc::default(),
-        })
+    pub fn watch_index<K: Send + Sync + 'static>(&self) -> WatchIndex<K> {
+        WatchIndex::new(
+            Arc::clone(&self.reader),
+            self.census.current(),
+            self.meaning(),
+            self.default_currency,
+        )
     }
 
     /// Whether an index of watches still scores as searches do. If not, build a new one.
-    #[doc(hidden)]
     pub fn is_current<K>(&self, watches: &WatchIndex<K>) -> bool {
-        watches.compiler().rarity.version() == self.rarity.current().version()
+        watches.edition.version == self.census.current().version
+            && watches.meaning.as_ref().map(Arc::as_ptr) == self.meaning().as_ref().map(Arc::as_ptr)
     }
 
-    async fn rarity_for(&self, cursor: Option<&Cursor>) -> Result<Arc<Rarity>> {
-        let Some(cursor) = cursor else { return Ok(self.rarity.current()) };
-        self.rarity.version(cursor.rarity_version).await?.ok_or_else(|| {
-            let problem = "has expired, because the catalogue has changed much; search without it";
-            Error::invalid("cursor", problem)
-        })
+    /// The judge of a search, which may start from a listing.
+    async fn judge(
+        &self,
+        demand: &Demand,
+        like: Option<&SourcedListing>,
+        now: Timestamp,
+        edition: &Edition,
+    ) -> Result<Judge> {
+        let (setting, meaning) = (self.setting(&edition.census, now), self.meaning());
+        let wording = match like {
+            Some(like) => self.reader.read_likeness(&demand.title, &like.listing, setting.census),
+            None => query::wording(&self.reader, demand, setting),
+        };
+        let mut relevance = Relevance::new(wording, setting.census);
+        if let Some(meaning) = meaning.clone() {
+            relevance = parallel::compute(move || {
+                relevance.bearing = Some(meaning.bearing(relevance.wording())?);
+                Ok::<_, iwant_core::Error>(relevance)
+            })
+            .await??;
+        }
+        let without_product = like.map(|like| Keys::of(&like.source, &like.listing).product);
+        Ok(Judge { without_product, ..self.judge_with(relevance, demand, setting, meaning) })
     }
 
-    fn judge(&self, demand: &Demand, now: Timestamp, rarity: &Rarity) -> Judge {
+    fn judge_with(
+        &self,
+        relevance: Relevance,
+        demand: &Demand,
+        setting: Setting<'_>,
+        meaning: Option<Arc<Meaning>>,
+    ) -> Judge {
         Judge {
-            query: self.reader.read_want(demand, self.default_currency, now, rarity),
+            query: Query::with(Arc::new(relevance), &self.reader, demand, setting),
             reader: Arc::clone(&self.reader),
+            meaning,
             page_url: Arc::clone(&self.page_url),
             freshness: self.freshness.load_full(),
+            is_grouped: demand.is_grouped(),
+            only: demand.listing.clone(),
+            without_product: None,
         }
     }
 }

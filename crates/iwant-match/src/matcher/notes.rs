@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use iwant_core::Demand;
 use iwant_core::rules::Criteria;
 
-use crate::catalogue::Misses;
+use super::search::SearchOptions;
+use crate::catalogue::{Misses, Order};
 
 /// The listings that one rule keeps out.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,8 +19,8 @@ struct Blame {
     unstated: usize,
 }
 
-/// The rule that is most to blame for an empty result, if any is, and a note that says so.
-pub(super) fn emptied(criteria: &Criteria, misses: &Misses) -> (Option<String>, String) {
+/// The rules that are to blame for an empty result, the worst first, and a note that says so.
+pub(super) fn emptied(criteria: &Criteria, misses: &Misses) -> (Vec<String>, String) {
     let mut blame = BTreeMap::<&str, Blame>::new();
     for &verdict in &misses.refused {
         let is_alone = criteria.obstacles(verdict).count() == 1;
@@ -31,9 +33,9 @@ pub(super) fn emptied(criteria: &Criteria, misses: &Misses) -> (Option<String>, 
     }
     let mut blame: Vec<_> = blame.into_iter().collect();
     blame.sort_by_key(|&(_, blame)| Reverse(blame));
-    let Some(&(worst, _)) = blame.first() else {
-        return (None, "No listing fits these words. Try fewer or more common ones.".into());
-    };
+    if blame.is_empty() {
+        return (Vec::new(), "No listing fits these words. Try fewer or more common ones.".into());
+    }
     let count = |(rule, blame): &(&str, Blame)| match blame.unstated {
         0 => format!("{rule} leaves out {}", blame.all),
         unstated => format!("{rule} leaves out {} ({unstated} for not stating it)", blame.all),
@@ -44,12 +46,34 @@ pub(super) fn emptied(criteria: &Criteria, misses: &Misses) -> (Option<String>, 
         misses.refused.len(),
         counts.join(", "),
     );
-    (Some(worst.to_owned()), note)
+    (blame.iter().map(|(rule, _)| (*rule).to_owned()).collect(), note)
 }
 
 pub(super) fn currency(criteria: &Criteria, misses: &Misses) -> Option<String> {
     let currency = criteria.currency().filter(|_| misses.has_other_currencies)?;
     Some(format!("Listings in a currency other than {currency} are left out; none is converted."))
+}
+
+pub(super) fn order(order: Order, options: &SearchOptions) -> Option<String> {
+    let is_from_the_title = order != Order::Score && options.sort.is_none();
+    is_from_the_title
+        .then(|| "The title asks for the cheapest, so x_iwant_sort is price_asc.".into())
+}
+
+pub(super) fn example(sent: &Demand, limited: &Demand) -> String {
+    let ceiling = limited.price_cents.zip(limited.price_currency).filter(|_| sent != limited);
+    let ceiling =
+        ceiling.map(|(most, currency)| format!(", for at most {}", currency.format(most)));
+    format!(
+        "The title was read as asking for other things like a typical one{}.",
+        ceiling.unwrap_or_default()
+    )
+}
+
+pub(super) fn sample((counted, _): (u64, u64)) -> String {
+    format!(
+        "There are more matches than the {counted} listings that were counted; narrow the search."
+    )
 }
 
 pub(super) fn sources(skipped: &[String], failed: &[String]) -> Vec<String> {

@@ -43,7 +43,7 @@ fn matcher(names: &[&'static str]) -> (Matcher, Vec<Arc<Source>>) {
     let source = |&name| Arc::new(Source { name, asked: Mutex::default() });
     let sources: Vec<_> = names.iter().map(source).collect();
     let page = |_: &str, id: &str| format!("https://own.example/{id}");
-    let matcher = Matcher::new(Arc::default(), Arc::default(), b"key", Currency::USD, page);
+    let matcher = Matcher::new(Arc::default(), Arc::default(), b"key", None, page);
     (sources.iter().fold(matcher, |matcher, it| matcher.with_source(it.clone())), sources)
 }
 

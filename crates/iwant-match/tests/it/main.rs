@@ -1,7 +1,7 @@
-//! Reading, scoring and searching, from outside the crate.
+//! Scoring and searching, from outside the crate.
 #![cfg(test)]
 
 mod cases;
 mod fan_out;
-mod reading;
 mod rules;
+mod scores;

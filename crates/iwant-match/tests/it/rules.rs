@@ -1,7 +1,8 @@
 //! Every rule of the protocol: met, broken, and left unsaid by the listing.
 
-use iwant_core::{Currency, Demand, Match};
-use iwant_match::{Judgement, Query, Rarity, Reader};
+use iwant_core::{Demand, Match};
+use iwant_match::{Judgement, Query};
+use iwant_read::{Census, Reader, Setting};
 use serde_json::{Value, json};
 
 use crate::cases::{listing, now};
@@ -16,18 +17,20 @@ enum Outcome {
 use Outcome::{Flagged, LeftOut, Met, NearMiss};
 
 fn query(reader: &Reader, mut want: Value) -> Query {
-    want["title"] = "saw".into();
+    want["title"] = "saws".into();
     let want = serde_json::from_value::<Demand>(want).unwrap().validated().unwrap();
-    reader.read_want(&want, Currency::USD, now(), &Rarity::default())
+    Query::new(reader, &want, Setting { census: &Census::default(), currency: None, now: now() })
 }
 
 fn shown(reader: &Reader, want: Value, fields: &Value) -> Match {
     let listing = listing(fields);
-    query(reader, want).show("shop", &listing, &reader.read_listing(&listing), String::new)
+    let (query, reading) = (query(reader, want), reader.read_listing(&listing));
+    query.show("shop", &listing, (&query.evidence(&reading), reading.facts()), String::new)
 }
 
 fn outcome(reader: &Reader, want: Value, fields: &Value) -> Outcome {
-    match query(reader, want.clone()).judge(&reader.read_listing(&listing(fields))) {
+    let (query, reading) = (query(reader, want.clone()), reader.read_listing(&listing(fields)));
+    match query.judge(&query.evidence(&reading), reading.facts()) {
         Judgement::Match(_) if shown(reader, want, fields).unverified.is_empty() => Met,
         Judgement::Match(_) => Flagged,
         Judgement::NearMiss(_) => NearMiss,
@@ -114,7 +117,8 @@ fn rules_that_depend_on_several_fields() {
             Met,
         ),
         (&rules(json!({"brand_blocklist": ["Ash"]})), json!({"title": "Ash Saw"}), LeftOut),
-        (&rules(json!({"specs": {"teeth": 40}})), json!({"specs": {"teeth": 24}}), Met),
+        (&rules(json!({"specs": {"teeth": 40}})), json!({"specs": {"teeth": 24}}), LeftOut),
+        (&rules(json!({"specs": {"teeth": 40}})), json!({}), Met),
         (&json!({"price_cents": 5000}), json!({"price_currency": "EUR"}), LeftOut),
         (&json!({"mode": "used"}), json!({"condition": "new"}), LeftOut),
         (&json!({"category": "goods"}), json!({}), Met),
@@ -131,7 +135,7 @@ fn silence_on_a_rule_is_named_and_scores_lower() {
     let want = || json!({"constraints": {"rules": {"shipping_max_cents": 0}}});
     let (free, silent) =
         (shown(&reader, want(), &json!({"shipping_cents": 0})), shown(&reader, want(), &json!({})));
-    assert_eq!(free.reasons, ["matches saw", "free shipping"]);
+    assert_eq!(free.reasons, ["matches saws", "free shipping"]);
     assert_eq!(silent.unverified, ["shipping_max_cents"]);
     assert!(silent.score < free.score);
 }

@@ -120,7 +120,8 @@ fn properties(schema: &JsonObject) -> Option<&JsonObject> {
     schema.get("properties")?.as_object()
 }
 
-/// Unwraps JSON sent inside a string, makes `15000.0` whole, and drops `null` arguments.
+/// Unwraps JSON sent inside a string, makes `15000.0` whole, drops the strays of pasted text, and
+/// drops optional arguments that are `null` or empty.
 fn coerce(value: &mut Value, schema: &JsonObject) {
     let Some(kind) = schema.get("type").and_then(Value::as_str) else { return };
     if let Value::String(text) = value
@@ -144,6 +145,7 @@ fn coerce(value: &mut Value, schema: &JsonObject) {
                 *value = (whole as i64).into();
             }
         }
+        Value::String(text) => text.retain(|character| !text::is_c1(character)),
         Value::Array(items) => {
             if let Some(Value::Object(item_schema)) = schema.get("items") {
                 items.iter_mut().for_each(|item| coerce(item, item_schema));
@@ -151,13 +153,16 @@ fn coerce(value: &mut Value, schema: &JsonObject) {
         }
         Value::Object(fields) => {
             let Some(declared) = properties(schema) else { return };
+            let required = schema.get("required").and_then(Value::as_array);
             fields.retain(|key, field| {
                 if let Some(Value::Object(field_schema)) = declared.get(key) {
                     coerce(field, field_schema);
                 } else if wire::is_extension(key) {
                     return true;
                 }
-                !field.is_null()
+                let is_required =
+                    required.is_some_and(|names| names.iter().any(|name| name == key));
+                !field.is_null() && (is_required || field != "")
             });
         }
         _ => {}
@@ -196,7 +201,7 @@ mod tests {
     #[test]
     fn loosely_typed_arguments_are_taken() {
         let sent = json!({
-            "title": "1984", "price_cents": "15000", "mode": null, "location": "Brno", "x_a": null,
+            "title": "19\u{9d}84", "price_cents": "15000", "mode": null, "category": "", "location": "Brno", "x_a": null,
             "constraints": r#"{"rules": {"price_min": 100.0, "local_only": "false", "brand_allowlist": "Ash"}}"#,
         });
         let rules = json!({"price_min": 100, "local_only": false, "brand_allowlist": ["Ash"]});
@@ -225,7 +230,8 @@ mod tests {
     #[test]
     fn a_wrong_type_is_told_in_terms_of_json() {
         let problem = |sent| read::<Demand>(sent).unwrap_err().to_string();
-        assert_eq!(problem(json!({"query": "saw"})), "title: is required");
+        let listing = json!({"x_iwant_listing": {"source": "shop"}});
+        assert_eq!(problem(listing), "x_iwant_listing.source_id: is required");
         assert!(problem(json!({"title": "saw", "origin": 1})).ends_with("expected an object"));
         let days = json!({"title": "saw", "constraints": {"rules": {"available_within_days": -1}}});
         assert!(problem(days).ends_with("expected a whole number, neither negative nor huge"));

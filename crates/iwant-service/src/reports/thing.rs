@@ -1,6 +1,6 @@
 //! The kind of thing that a title asks for.
 
-use iwant_core::rules::reading::fold;
+use iwant_core::name::fold;
 use iwant_match::Matcher;
 use iwant_store::reports::Thing;
 
@@ -10,7 +10,7 @@ const ENDING_CHARS: usize = 3;
 const CHANGED_CHARS: usize = 2;
 
 pub(crate) fn thing_wanted(matcher: &Matcher, title: &str) -> Thing {
-    let kind = matcher.reader().kind_of_thing(title);
+    let kind = matcher.kind_of_thing(title);
     let wording: Vec<_> = kind.split(' ').map(|word| as_typed(word, title)).collect();
     Thing { wording: wording.join(" "), kind }
 }

@@ -2,9 +2,10 @@
 
 use iwant_core::watch::{CreatedWatch, Notify, Transport, Watch};
 use iwant_core::{
-    Demand, Error, ErrorKind, JsonObject, ProtocolVersion, Result, Timestamp, Want, WantId,
-    WatchId, limits, text, wire,
+    Demand, Error, ErrorKind, JsonObject, ListingName, ProtocolVersion, Result, Timestamp, Want,
+    WantId, WatchId, limits, text, wire,
 };
+use iwant_store::listings::SourcedListing;
 use iwant_store::watches::{Creation, IncomingWatch, WatchLimits};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -24,11 +25,14 @@ const POLLED: &str = "This watch has no webhook. Read its matches with list_watc
 const SET_BY_SERVER: [&str; 3] = ["id", "created_at", "updated_at"];
 
 #[derive(Deserialize, JsonSchema)]
-#[schemars(transform = require_nothing)]
+#[schemars(transform = wire::require_nothing)]
 pub(super) struct Arguments {
     #[serde(flatten)]
     #[schemars(with = "Demand")]
     flat: JsonObject,
+    /// Follow this listing alone, for a restock or a lower price. No title is needed.
+    #[serde(rename = "x_iwant_listing")]
+    listing: Option<ListingName>,
     /// An https URL to post matches to. Without one the watch is polled.
     webhook_url: Option<String>,
     /// The least score to announce. The default is 0.5; at 0.8 a match has all that was named.
@@ -76,11 +80,6 @@ struct WantArguments {
     any_currency: Option<bool>,
 }
 
-/// The title may stand at the top or in `want`.
-fn require_nothing(schema: &mut schemars::Schema) {
-    schema.remove("required");
-}
-
 impl Watches {
     pub(super) async fn create(
         &self,
@@ -100,7 +99,7 @@ impl Watches {
 
         let mut notes = Vec::new();
         let (notify, host) = self.read_notify(&mut arguments, &mut notes)?;
-        let want = self.read_want(arguments, &mut notes)?;
+        let want = self.read_want(arguments, &mut notes).await?;
         let watch =
             Watch::new(WatchId::from_random_bytes(self.context.random.bytes()), want, notify);
         let (secret, sealed) = self.new_secret();
@@ -126,7 +125,7 @@ impl Watches {
         }
     }
 
-    fn read_want(&self, arguments: Arguments, notes: &mut Vec<String>) -> Result<Want> {
+    async fn read_want(&self, arguments: Arguments, notes: &mut Vec<String>) -> Result<Want> {
         let (mut fields, path) = match arguments.want {
             Some(want) => {
                 notes.extend(unused("beside want", &arguments.flat));
@@ -134,12 +133,6 @@ impl Watches {
             }
             None => (arguments.flat, ""),
         };
-        if !fields.contains_key("title") {
-            return Err(Error::invalid(
-                &format!("{path}title"),
-                "is required; name the thing to watch for",
-            ));
-        }
         fields.retain(|name, _| !SET_BY_SERVER.contains(&name.as_str()));
         let at_path = |problem: &str| {
             Error::new(ErrorKind::InvalidParams, format!("{path}{}", text::excerpt(problem, 400)))
@@ -151,15 +144,23 @@ impl Watches {
             .price_currency
             .take_if(|_| demand.price_cents.is_none() && any_currency == Some(true));
         notes.extend(ignored_arguments(&demand));
+        demand.listing = demand.listing.or(arguments.listing);
+        if let Some(name) = demand.listing.clone() {
+            let SourcedListing { source, listing } = self.search.listing(name).await?;
+            if demand.title.trim().is_empty() {
+                demand.title = text::excerpt(
+                    &format!("{} at {source}", listing.title),
+                    limits::WANT_TITLE_CHARS - 1,
+                );
+            }
+        }
         let demand = demand.validated().map_err(|error| at_path(error.message()))?;
 
         let (id, now) =
             (WantId::from_random_bytes(self.context.random.bytes()), self.context.now());
-        let currency = self.context.default_currency;
         let matcher = self.search.matcher();
-        notes.extend_from_slice(
-            matcher.reader().read_want(&demand, currency, now, &matcher.rarity().current()).notes(),
-        );
+        let currency = matcher.currency(&demand);
+        notes.extend_from_slice(matcher.read(&demand, now).notes());
         let expires_at =
             self.policy.lifetime.expiry(now, expires_at.or(arguments.expires_at), notes);
         let mut want = Want::new(id, demand, currency, now, expires_at)?;

@@ -9,16 +9,16 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures_util::future::try_join;
 use iwant_core::{Error, Result, Timestamp};
-use iwant_match::WatchIndex;
+use iwant_match::{WatchIndex, Watched, parallel};
 use iwant_store::listings::{Change, ListingKey, Seq};
 use iwant_store::watches::{
     CheckKind, Followed, Following, Hit, IndexedWatch, Number, Shards, SoldOut,
 };
 use tokio::sync::Mutex;
 
+use super::Watches;
 use super::check::Draft;
 use super::share::{HEARTBEAT, Share, halves};
-use super::{Watches, parallel};
 use crate::jobs::{Job, Progress};
 
 const WATCHES_PER_PAGE: usize = 2000;
@@ -67,39 +67,40 @@ struct Index {
 }
 
 impl Index {
-    fn add(&mut self, mut page: Vec<IndexedWatch>, now: Timestamp) {
-        let compiler = self.watches.compiler();
-        let compiled = parallel::map(&mut page, |watch| {
-            compiler.compile(&watch.want.demand(), watch.min_score, now)
-        });
-        for (watch, compiled) in page.iter().zip(compiled) {
-            self.watches.insert((watch.number, watch.since), compiled);
-            self.joined = watch.joined;
-        }
+    async fn with(self, page: Vec<IndexedWatch>) -> Result<Self> {
+        let joined = page.last().map_or(self.joined, |watch| watch.joined);
+        let watched = |watch: IndexedWatch| Watched {
+            key: (watch.number, watch.since),
+            demand: watch.want.demand(),
+            min_score: watch.min_score,
+        };
+        let watches = self.watches.with(page.into_iter().map(watched).collect()).await?;
+        Ok(Self { watches, joined, built_at: self.built_at })
     }
 
-    fn hits(&self, change: &mut Change, now: Timestamp) -> Vec<Hit> {
+    /// `None` while the listing's vector is pending.
+    fn hits(&self, change: &mut Change, now: Timestamp) -> Option<Vec<Hit>> {
         // An embedder's listings come as they are, and a search would clean them too.
         change.listing = change.listing.take().and_then(|listing| listing.cleaned().ok());
-        let matches = change.listing.iter().flat_map(|listing| self.watches.matches(listing, now));
-        let unseen = matches.filter(|((_, since), _)| change.seq > *since);
-        unseen
-            .map(|(&(watch, _), score)| Hit {
-                watch,
-                listing: key_of(change),
-                seq: change.seq,
-                score,
-            })
-            .collect()
+        let Some(listing) = &change.listing else { return Some(Vec::new()) };
+        let unseen = self
+            .watches
+            .matches(listing, now)?
+            .into_iter()
+            .filter(|((_, since), _)| change.seq > *since);
+        let hit =
+            |(&(watch, _), score)| Hit { watch, listing: key_of(change), seq: change.seq, score };
+        Some(unseen.map(hit).collect())
     }
 
-    /// Matches changes in order, and moves `followed` on as far as it got.
-    fn follow(&self, mut changes: Vec<Change>, followed: &mut Followed, now: Timestamp) {
+    /// Matches changes in order, and moves `followed` on as far as it got. Returns whether it
+    /// stopped at a pending vector.
+    fn follow(&self, mut changes: Vec<Change>, followed: &mut Followed, now: Timestamp) -> bool {
         for slice in changes.chunks_mut(CHANGES_PER_SLICE) {
-            followed.hits.extend(
-                parallel::map(slice, |change| self.hits(change, now)).into_iter().flatten(),
-            );
-            for change in slice {
+            let hits = parallel::map(slice, |change| self.hits(change, now));
+            for (change, hits) in slice.iter().zip(hits) {
+                let Some(hits) = hits else { return true };
+                followed.hits.extend(hits);
                 followed.reached.position = change.seq;
                 if change.listing.as_ref().is_some_and(|listing| listing.in_stock == Some(false)) {
                     followed.sold_out.push(SoldOut { listing: key_of(change), seq: change.seq });
@@ -109,6 +110,7 @@ impl Index {
                 break;
             }
         }
+        false
     }
 }
 
@@ -134,7 +136,7 @@ impl Follower {
             None => self.begin(state, shards).await?,
         };
         if cycle.at.position < cycle.head {
-            cycle.at = self.read_on(state, shards, cycle).await?;
+            self.read_on(state, shards, &mut cycle).await?;
         } else {
             if !cycle.has_caught_up {
                 self.note_caught_up(state, shards, cycle).await?;
@@ -173,14 +175,14 @@ impl Follower {
     }
 
     /// Loads watches until the index has them all, and from then on matches changes.
-    async fn read_on(&self, state: &mut State, shards: Shards, cycle: Cycle) -> Result<Following> {
+    async fn read_on(&self, state: &mut State, shards: Shards, cycle: &mut Cycle) -> Result<()> {
         let Watches { store, changes, search, context, .. } = &*self.watches;
         let now = context.now();
         let empty = || Index { watches: search.matcher().watch_index(), joined: 0, built_at: now };
         let index = state.index.take().unwrap_or_else(empty);
         if index.joined < cycle.at.joined {
             state.index = Some(self.load(index, shards, cycle.at.joined).await?);
-            return Ok(cycle.at);
+            return Ok(());
         }
         let page = if index.watches.is_empty() {
             Vec::new()
@@ -188,15 +190,21 @@ impl Follower {
             changes.changes(cycle.at.position, CHANGES_PER_STEP).await?
         };
         // Without a change to go by, all up to the head has left the feed or concerns no watch.
-        let mut followed = standing_at(shards, Following { position: cycle.head, ..cycle.at });
-        let (index, followed) = parallel::compute(move || {
-            index.follow(page, &mut followed, now);
-            (index, followed)
-        })
-        .await?;
+        let position = if page.is_empty() { cycle.head } else { cycle.at.position };
+        let mut followed = standing_at(shards, Following { position, ..cycle.at });
+        let (must_wait, index, followed) =
+            parallel::compute(move || (index.follow(page, &mut followed, now), index, followed))
+                .await?;
         state.index = Some(index);
-        store.record_followed(&followed, now).await?;
-        Ok(followed.reached)
+        if followed.reached != cycle.at {
+            store.record_followed(&followed, now).await?;
+        }
+        cycle.at = followed.reached;
+        if must_wait {
+            // The rest is for a later cycle, and what was found so far need not wait for it.
+            (cycle.head, cycle.has_caught_up) = (cycle.at.position, true);
+        }
+        Ok(())
     }
 
     /// Adds some pages of watches, reading each while the one before is compiled.
@@ -215,12 +223,8 @@ impl Follower {
                 index.joined = index.joined.max(joined);
                 break;
             };
-            let add = parallel::compute(move || {
-                index.add(page, now);
-                index
-            });
             let next = async { if pages_left > 0 { read(last).await } else { Ok(Vec::new()) } };
-            (index, page) = try_join(add, next).await?;
+            (index, page) = try_join(index.with(page), next).await?;
         }
         Ok(index)
     }

@@ -14,7 +14,6 @@ mod housekeeping;
 mod lanes;
 mod manage;
 mod novelty;
-mod parallel;
 mod searching;
 mod share;
 

@@ -15,24 +15,50 @@ pub(super) enum News {
     Restocked,
 }
 
+/// What a watch remembers that bears on a listing.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Known {
+    /// Of the listing itself.
+    pub(super) own: Option<Announced>,
+    /// Of its product, if the watch announces a product once.
+    pub(super) product: Option<Announced>,
+}
+
 impl News {
     /// What is new about a listing, if it matches.
     pub(super) fn of(
         listing: &Listing,
         history: Option<History>,
-        known: Option<Announced>,
+        known: Known,
         start: Start,
     ) -> Option<Self> {
-        let Some(known) = known else {
-            // A first check that could not remember all its matches may have passed over this one.
-            let is_old = |it: History| it.added.max(it.cheaper).max(it.restocked) <= start.since;
-            return (!(start.overflowed && history.is_some_and(is_old))).then_some(Self::New);
-        };
-        if listing.price_currency == known.currency && listing.price_cents < known.lowest {
-            return Some(Self::Cheaper(known.lowest));
+        let records = || [known.own, known.product].into_iter().flatten();
+        let lowest =
+            records().filter(|it| it.currency == listing.price_currency).map(|it| it.lowest).min();
+        let cheaper = lowest.filter(|&lowest| listing.price_cents < lowest).map(Self::Cheaper);
+        match known {
+            Known { own: Some(own), .. } => {
+                let was_sold_out = own.sold_out || history.is_some_and(|it| it.restocked > own.seq);
+                cheaper.or(was_sold_out.then_some(Self::Restocked))
+            }
+            // Another size may always have cost less than the one that was announced.
+            Known { product: Some(product), .. } => {
+                cheaper.filter(|_| history.is_none_or(|it| it.added.max(it.cheaper) > product.seq))
+            }
+            Known { .. } => {
+                let Some(History { added, cheaper, restocked, .. }) = history else {
+                    return Some(Self::New);
+                };
+                // A first check that could not remember all its matches may have passed over this one.
+                let is_old = added.max(cheaper).max(restocked) <= start.since;
+                let is_back = added <= start.since && start.since < restocked;
+                (!(start.overflowed && is_old)).then_some(if is_back {
+                    Self::Restocked
+                } else {
+                    Self::New
+                })
+            }
         }
-        let was_sold_out = known.sold_out || history.is_some_and(|it| it.restocked > known.seq);
-        was_sold_out.then_some(Self::Restocked)
     }
 
     /// Tells the buyer why they hear of a listing again.
@@ -54,7 +80,7 @@ pub(super) fn remember(listing: &Listing, seq: Seq, known: Option<Announced>) ->
     Announced {
         lowest: comparable.map_or(price, |known| known.lowest.min(price)),
         currency,
-        seq,
+        seq: known.map_or(seq, |known| known.seq.max(seq)),
         sold_out: false,
     }
 }
@@ -71,6 +97,20 @@ mod tests {
         Listing::new("1", "Hand saw", Amount(price), currency)
     }
 
+    fn own(announced: Announced) -> Known {
+        Known { own: Some(announced), product: None }
+    }
+
+    #[test]
+    fn another_variant_is_news_only_for_a_new_low_of_its_product() {
+        let known =
+            Known { own: None, product: Some(remember(&saw(900, Currency::USD), 10, None)) };
+        let news = |price, history| News::of(&saw(price, Currency::USD), history, known, WHOLE);
+        let lower = Some(News::Cheaper(Amount(900)));
+        assert_eq!([news(800, history(1, 11, 0)), news(800, history(11, 0, 0))], [lower, lower]);
+        assert_eq!([news(800, history(1, 0, 11)), news(900, history(11, 0, 0))], [None, None]);
+    }
+
     fn history(added: Seq, cheaper: Seq, restocked: Seq) -> Option<History> {
         Some(History { added, cheaper, restocked, changed: 20, changed_at: Timestamp::MIN })
     }
@@ -78,7 +118,7 @@ mod tests {
     #[test]
     fn only_a_new_low_in_the_same_currency_is_a_drop() {
         let low = remember(&saw(900, Currency::USD), 10, None);
-        let known = Some(remember(&saw(950, Currency::USD), 11, Some(low)));
+        let known = own(remember(&saw(950, Currency::USD), 11, Some(low)));
         let news = |price, currency| News::of(&saw(price, currency), None, known, WHOLE);
         assert_eq!(news(899, Currency::USD), Some(News::Cheaper(Amount(900))));
         assert_eq!([news(900, Currency::USD), news(1, Currency::EUR)], [None, None]);
@@ -87,7 +127,7 @@ mod tests {
     #[test]
     fn a_restock_is_known_from_the_feed_or_from_the_history() {
         let listing = saw(900, Currency::USD);
-        let known = |sold_out| Some(Announced { sold_out, ..remember(&listing, 10, None) });
+        let known = |sold_out| own(Announced { sold_out, ..remember(&listing, 10, None) });
         let cases = [(None, true), (history(1, 0, 11), false), (history(1, 0, 10), false)];
         let news =
             cases.map(|(history, sold_out)| News::of(&listing, history, known(sold_out), WHOLE));
@@ -96,8 +136,9 @@ mod tests {
 
     #[test]
     fn supply_that_a_first_check_could_not_remember_needs_a_material_change() {
-        let is_news =
-            |history, start| News::of(&saw(900, Currency::USD), history, None, start).is_some();
+        let is_news = |history, start| {
+            News::of(&saw(900, Currency::USD), history, Known::default(), start).is_some()
+        };
         let overflowed = Start { overflowed: true, ..WHOLE };
         let histories =
             [history(10, 9, 8), history(11, 0, 0), history(1, 11, 0), history(1, 0, 11)];

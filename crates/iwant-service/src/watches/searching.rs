@@ -8,12 +8,12 @@ use futures_util::{StreamExt as _, stream};
 use iwant_core::watch::Watch;
 use iwant_core::{Listing, Match, Result, limits};
 use iwant_match::Scope;
-use iwant_store::listings::{ListingKey, Seq};
+use iwant_store::listings::{FeedPosition, ListingKey, Seq};
 use iwant_store::watches::{CheckKind, DueWatch, Shards, Start};
 
 use super::Watches;
 use super::check::{Draft, MATCHES_PER_CHECK, sort_best_first};
-use super::novelty::News;
+use super::novelty::{Known, News};
 use super::share::Share;
 use crate::jobs::{Job, Progress};
 
@@ -55,8 +55,8 @@ impl Searching {
         if due.is_empty() {
             return Ok(Progress::Idle);
         }
-        let head = watches.changes.position().await?.head;
-        let checks = stream::iter(due).map(|due| self.check(due, head));
+        let feed = watches.changes.position().await?;
+        let checks = stream::iter(due).map(|due| self.check(due, &feed));
         let (mut drafts, mut failure) = (Vec::new(), None);
         for made in checks.buffered(SEARCHES_AT_ONCE).collect::<Vec<_>>().await {
             match made {
@@ -68,22 +68,34 @@ impl Searching {
         failure.filter(|_| recorded == 0).map_or(Ok(Progress::of(recorded)), Err)
     }
 
-    async fn check(&self, due: DueWatch, head: Seq) -> Result<Option<Draft>> {
+    async fn check(&self, due: DueWatch, feed: &FeedPosition) -> Result<Option<Draft>> {
         match self.kind {
-            CheckKind::First => self.first_check(due, head).await,
-            CheckKind::Changes | CheckKind::Live => self.live_check(due, head).await,
+            CheckKind::First => self.first_check(due, feed).await,
+            CheckKind::Changes | CheckKind::Live => self.live_check(due, feed.head).await,
         }
     }
 
     /// Announces the best page of what exists, and remembers the rest. It is put off while the
-    /// index lacks listings that were there before the watch.
-    async fn first_check(&self, mut due: DueWatch, head: Seq) -> Result<Option<Draft>> {
+    /// index, or the model, lacks listings that were there before the watch.
+    async fn first_check(&self, mut due: DueWatch, feed: &FeedPosition) -> Result<Option<Draft>> {
+        let matcher = self.watches.search.matcher();
+        let meaning = matcher.meaning().filter(|_| matcher.has_an_index());
+        let embedded = meaning.as_ref().map_or(Seq::MAX, |it| it.known_through(&feed.store_id));
+        if embedded < due.start.since {
+            return Ok(None);
+        }
         let Walk { mut matches, position, is_cut, .. } =
             self.walk(&due.watch, Scope::Catalogue).await?;
         if position.is_some_and(|position| position < due.start.since) {
             return Ok(None);
         }
-        let since = position.unwrap_or(head);
+        // What came since is followed, once it has its vector.
+        let since = position.unwrap_or(feed.head).min(embedded);
+        if let Some(meaning) = meaning.filter(|_| Some(since) < position) {
+            matches.retain(|(_, listing)| {
+                meaning.knows(matcher.reader().read_listing(listing).gist())
+            });
+        }
         let live = self.walk_live(&due.watch).await;
         matches.extend(live.matches);
         sort_best_first(&mut matches);
@@ -93,9 +105,9 @@ impl Searching {
         draft.is_live = live.has_sources;
         for (rank, (shown, listing)) in matches.into_iter().enumerate() {
             if rank < limits::PAGE_SIZE {
-                draft.announce(shown, listing, News::New, since, None);
+                draft.announce(shown, listing, News::New, since, Known::default());
             } else {
-                draft.note(&shown, &listing, since, None);
+                draft.note(&shown, &listing, since, Known::default());
             }
         }
         Ok(Some(draft))
@@ -103,14 +115,19 @@ impl Searching {
 
     async fn live_check(&self, due: DueWatch, head: Seq) -> Result<Option<Draft>> {
         let Walk { matches, has_sources, .. } = self.walk_live(&due.watch).await;
-        let keys: Vec<_> =
-            matches.iter().map(|(it, _)| ListingKey::new(&it.source, &it.source_id)).collect();
-        let known = self.watches.store.announced(due.number, &keys).await?;
         let Some(mut draft) = self.watches.review(vec![Draft::new(due)]).await?.pop() else {
             return Ok(None);
         };
         draft.is_live = has_sources;
-        for ((shown, listing), known) in matches.into_iter().zip(known) {
+        let keys = matches.iter().flat_map(|(shown, listing)| {
+            [
+                Some(ListingKey::new(&shown.source, &shown.source_id)),
+                draft.product(&shown.source, listing),
+            ]
+        });
+        let known = self.watches.announced(&draft, keys.collect()).await?;
+        for ((shown, listing), &[own, product]) in matches.into_iter().zip(known.as_chunks().0) {
+            let known = Known { own, product };
             if let Some(news) =
                 News::of(&listing, None, known, draft.due.start).filter(|_| draft.room() > 0)
             {

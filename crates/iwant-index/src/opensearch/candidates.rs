@@ -1,0 +1,122 @@
+//! Requests for the listings that may match. The cluster applies a sieve of the rules, and sorts by
+//! the sum of credits, which bounds the score.
+
+use std::collections::BTreeMap;
+
+use iwant_core::rules::Sieve;
+use iwant_match::catalogue::Page;
+use iwant_match::relevance::{Answer, Concept, Relevance};
+use iwant_match::{Query, Score};
+use iwant_read::{Exclusion, Role};
+use serde_json::{Value, json};
+
+use super::layout::{hash, term};
+
+/// A `terms` query takes at most 65,536 values, unless the index says otherwise.
+const MOST_GISTS: usize = 60_000;
+
+/// Which listings a request is for.
+#[derive(Clone, Copy)]
+pub(super) enum Reach<'a> {
+    /// Those with enough credit for a score.
+    Words(Score),
+    /// Those with one of these gists, whatever their words.
+    Gists(&'a [u64]),
+}
+
+/// Each term that answers a concept, with its answer.
+pub(super) fn answers(concept: &Concept) -> impl Iterator<Item = (Answer, String)> {
+    concept
+        .forms()
+        .iter()
+        .flat_map(|form| Role::ALL.map(|role| (concept.answer(form, role), term(&form.term, role))))
+}
+
+pub(super) fn filter(sieve: &Sieve) -> Value {
+    let each = |sieves: &[Sieve]| sieves.iter().map(filter).collect::<Vec<_>>();
+    match sieve {
+        Sieve::All(sieves) => json!({"bool": {"filter": each(sieves)}}),
+        Sieve::Any(sieves) if sieves.is_empty() => json!({"match_none": {}}),
+        Sieve::Any(sieves) => json!({"bool": {"should": each(sieves), "minimum_should_match": 1}}),
+        Sieve::Not(sieve) => json!({"bool": {"must_not": filter(sieve)}}),
+        Sieve::Within(column, low, high) => {
+            json!({"range": {format!("facts.{column}"): {"gte": low, "lte": high}}})
+        }
+        Sieve::OneOf(column, values) => json!({"terms": {format!("facts.{column}"): values}}),
+        Sieve::Marked(marks) => json!({"terms": {"marks": marks}}),
+        Sieve::MarkedWithin(low, high) => json!({"range": {"marks": {"gte": low, "lte": high}}}),
+    }
+}
+
+/// A request for the candidates that pass a sieve and are not `ruled_out`, the most promising first.
+pub(super) fn request(
+    query: &Query,
+    sieve: &Sieve,
+    page: &Page,
+    reach: Reach<'_>,
+    mut ruled_out: Vec<Value>,
+) -> Value {
+    let relevance = query.relevance();
+    let mut rules = filter(sieve);
+    // What was read from a listing's own title does not rule it out.
+    let is_itself = || having(&relevance.wording().identities, |role| role == Role::Head);
+    if query.criteria().needs_all_facts() {
+        rules = json!({"bool": {"should": [rules, is_itself()], "minimum_should_match": 1}});
+    }
+    ruled_out.extend(relevance.wording().exclusions.iter().map(
+        |Exclusion { terms, unless, .. }| {
+            let excuses = [having(unless, Role::excludes), is_itself()];
+            json!({"bool": {"filter": having(terms, Role::excludes), "must_not": excuses}})
+        },
+    ));
+    let mut filters = vec![rules];
+    if !page.products.is_empty() {
+        filters.push(json!({"terms": {"product": page.products.iter().copied().map(hash).collect::<Vec<_>>()}}));
+    }
+    let (words, least_credit) = match reach {
+        Reach::Words(bar) => (1, relevance.needs(bar).credit),
+        Reach::Gists(gists) => {
+            filters.push(json!({"terms": {"gist": gists.iter().copied().take(MOST_GISTS).map(hash).collect::<Vec<_>>()}}));
+            (0, 0.0)
+        }
+    };
+    json!({
+        "query": {"bool": {
+            "should": credits(relevance),
+            "minimum_should_match": words,
+            "filter": filters,
+            "must_not": ruled_out,
+        }},
+        "min_score": least_credit,
+        "sort": ["_score", "title_words", "key"],
+        "_source": ["entry"],
+        "track_total_hits": false,
+    })
+}
+
+fn having(terms: &[String], is_role: impl Fn(Role) -> bool) -> Value {
+    let roles = Role::ALL.into_iter().filter(|&role| is_role(role));
+    let terms: Vec<_> =
+        roles.flat_map(|role| terms.iter().map(move |text| term(text, role))).collect();
+    json!({"terms": {"terms": terms}})
+}
+
+/// For each concept, a clause that scores a listing's highest credit for it.
+fn credits(relevance: &Relevance) -> Vec<Value> {
+    let best_answer = |concept| {
+        let mut by_credit = BTreeMap::<_, Vec<_>>::new();
+        answers(concept).for_each(|(answer, term)| {
+            by_credit.entry(answer.credit.to_bits()).or_default().push(term)
+        });
+        let each = by_credit.into_iter().map(|(credit, terms)| {
+            json!({"constant_score": {"filter": {"terms": {"terms": terms}}, "boost": f32::from_bits(credit)}})
+        });
+        json!({"dis_max": {"queries": each.collect::<Vec<_>>()}})
+    };
+    relevance
+        .concepts()
+        .iter()
+        .filter(|concept| !concept.forms().is_empty())
+        .map(best_answer)
+        .collect()
+}

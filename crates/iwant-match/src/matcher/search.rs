@@ -1,0 +1,193 @@
+//! One search, from its arguments to its reply.
+
+use std::sync::Arc;
+
+use iwant_core::{Demand, Error, Listing, MatchResponse, Result, Sort, Timestamp, limits};
+use iwant_store::listings::{Seq, SourcedListing};
+
+use super::fan_out::Answers;
+use super::{InForce, Matcher, notes, page};
+use crate::catalogue::{Order, Page};
+use crate::cursor::Cursor;
+use crate::{Edition, Judge, Score};
+
+/// Which supply a search covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scope {
+    /// The catalogue and the other sources.
+    All,
+    /// The catalogue alone.
+    Catalogue,
+    /// The other sources alone.
+    Live,
+}
+
+/// How to search, apart from what for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SearchOptions {
+    /// The present instant.
+    pub now: Timestamp,
+    /// Matches in the page, from 1 to 50.
+    pub limit: usize,
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<String>,
+    /// Leaves out matches that score less.
+    pub min_score: f64,
+    /// An order other than by score.
+    pub sort: Option<Sort>,
+    /// Count all matches, and the values of their attributes.
+    pub facets: bool,
+    /// Find things like this listing.
+    pub like: Option<SourcedListing>,
+    /// Which supply to search.
+    pub scope: Scope,
+    /// The servers that the search has come through.
+    pub via: Vec<String>,
+    /// No buyer is waiting: this is a watch's check.
+    pub is_background: bool,
+}
+
+impl SearchOptions {
+    /// A first page of the default size, from all supply.
+    pub fn new(now: Timestamp) -> Self {
+        Self {
+            now,
+            limit: limits::DEFAULT_PAGE_SIZE,
+            cursor: None,
+            min_score: 0.0,
+            sort: None,
+            facets: false,
+            like: None,
+            scope: Scope::All,
+            via: Vec::new(),
+            is_background: false,
+        }
+    }
+}
+
+/// A page of matches, and what the server itself needs to know about the search.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Found {
+    /// The reply to the agent.
+    pub response: MatchResponse,
+    /// The listing behind each of its matches.
+    pub listings: Vec<Listing>,
+    /// The last change that the catalogue's index had, if it answered.
+    pub position: Option<Seq>,
+    /// Where nothing matches, the rule that is most to blame.
+    pub emptied_by: Option<String>,
+    /// The sources that did not answer in full.
+    pub failed: Vec<String>,
+    /// What judged the listings. Its query can explain their scores.
+    pub judge: Arc<Judge>,
+}
+
+impl Matcher {
+    /// One page of the matches of a [validated](Demand::validated) demand.
+    ///
+    /// # Errors
+    ///
+    /// `invalid_params` for a wrong limit or cursor, and `upstream_unavailable` if every source
+    /// failed.
+    pub async fn search(&self, demand: &Demand, options: SearchOptions) -> Result<Found> {
+        if !(1..=limits::PAGE_SIZE).contains(&options.limit) {
+            let problem = format_args!("must lie between 1 and {}", limits::PAGE_SIZE);
+            return Err(Error::invalid("limit", problem));
+        }
+        let cursor = options.cursor.as_deref().filter(|cursor| !cursor.is_empty());
+        let cursor = cursor
+            .map(|text| Cursor::open(text, &self.cursor_key, demand, &options))
+            .transpose()?;
+        let edition = self.census_for(cursor.as_ref()).await?;
+        let now = options.now;
+
+        let (mut judge, mut notes) =
+            (self.judge(demand, options.like.as_ref(), now, &edition).await?, Vec::new());
+        if let Some((example, limited)) = self.example(demand, &judge.query, &edition, now).await? {
+            judge = self.judge(&limited, Some(&example), now, &edition).await?;
+            notes.push(notes::example(demand, &limited));
+        }
+        let judge = Arc::new(judge);
+        let page = page_of(&judge, &options, cursor)?;
+        let mut answers = self.fan_out(demand, &options, &judge, &page).await?;
+        let mut hits = self.assemble(&judge, &page, &mut answers).await?;
+        let next = hits.get(options.limit - 1).filter(|_| hits.len() > options.limit).map(|last| {
+            let cursor = Cursor { census_version: edition.version, after: last.rank().owned() };
+            cursor.seal(&self.cursor_key, demand, &options)
+        });
+        hits.truncate(options.limit);
+
+        let Answers { position, misses, tally, consulted, failed, skipped, .. } = answers;
+        let (matches, listings) = hits.into_iter().map(|hit| (hit.shown, hit.listing)).unzip();
+        let (mut response, criteria) = (MatchResponse::new(matches, now), judge.query.criteria());
+        notes.extend_from_slice(judge.query.notes());
+        notes.extend(notes::order(page.order, &options));
+        notes.extend(notes::currency(criteria, &misses).filter(|_| page.wants_misses));
+        notes.extend(notes::sources(&skipped, &failed));
+        let mut blamed = Vec::new();
+        if page.wants_misses && response.matches.is_empty() {
+            let why;
+            (blamed, why) = notes::emptied(criteria, &misses);
+            notes.push(why);
+            if !options.is_background && position.is_some() {
+                response.suggestions =
+                    self.suggest(demand, &judge.query, &blamed, &edition, now).await?;
+            }
+        }
+        if page.wants_a_tally {
+            let summary = tally.summary(self.currency(demand));
+            notes.extend(summary.sample.map(notes::sample));
+            (response.total, response.facets) = (Some(summary.products), Some(summary.shown()));
+        }
+        let lacks_the_model = matches!(self.in_force(), InForce::Lacking(_));
+        notes.extend(
+            lacks_the_model.then(|| {
+                "This server lacks the model in force, so it matched by words alone.".into()
+            }),
+        );
+        (response.next_cursor, response.notes, response.sources_consulted) =
+            (next, notes, consulted);
+        response.near_misses = page::best_near_misses(misses.near, &judge);
+        response.near_misses.retain(|_| page.wants_misses);
+        (response.incomplete_source_count, response.degraded) =
+            (failed.len(), lacks_the_model || !failed.is_empty());
+        Ok(Found {
+            response,
+            listings,
+            position,
+            emptied_by: blamed.into_iter().next(),
+            failed,
+            judge,
+        })
+    }
+
+    async fn census_for(&self, cursor: Option<&Cursor>) -> Result<Arc<Edition>> {
+        let Some(cursor) = cursor else { return Ok(self.census.current()) };
+        self.census.version(cursor.census_version).await?.ok_or_else(|| {
+            let problem = "has expired, because the catalogue has changed much; search without it";
+            Error::invalid("cursor", problem)
+        })
+    }
+}
+
+fn page_of(judge: &Judge, options: &SearchOptions, cursor: Option<Cursor>) -> Result<Page> {
+    let cheapest = judge.query.relevance().wording().wants_the_cheapest.then_some(Sort::PriceAsc);
+    if options.sort == Some(Sort::Distance) && !judge.query.criteria().has_a_centre() {
+        let problem = "needs a point to measure from; send location as a town, or with lat and lng";
+        return Err(Error::invalid("x_iwant_sort", problem));
+    }
+    Ok(Page {
+        wants_misses: cursor.is_none(),
+        wants_a_tally: options.facets,
+        after: cursor.map(|cursor| cursor.after),
+        order: options
+            .sort
+            .or(cheapest.filter(|_| !options.is_background))
+            .map_or(Order::Score, Order::Sorted),
+        // One more tells whether there is a next page.
+        ..Page::first(options.limit + 1, Score::at_least(options.min_score).max(Score::FLOOR))
+    })
+}

@@ -1,0 +1,296 @@
+//! How well a listing answers a Want, by its words and by what it means.
+
+mod concept;
+mod essential;
+mod kinship;
+mod score;
+mod weights;
+
+use std::ops::Range;
+
+use iwant_core::rules::Verdict;
+use iwant_read::{
+    Census, Choice, Clause, Exclusion, Fidelity, Form, ListingReading, Nature, Role, Thing, Wording,
+};
+
+use self::concept::Part;
+pub use self::concept::{Answer, Concept, Grade};
+pub use self::essential::{Dispensable, Needs};
+pub use self::kinship::Closeness;
+use self::kinship::{Kinship, Signs};
+pub use self::score::{Merit, Score, Tier};
+use crate::meaning::Bearing;
+
+/// What is left of the credit when the listing is not the kind of thing that was asked for.
+const OTHER_KIND: f32 = 0.575;
+/// The same in a long Want, whose other words say more and whose head is less sure.
+const OTHER_KIND_IF_LONG: f32 = 0.92;
+/// The concepts of a short Want, and of a long one.
+const SHORT_WANT: usize = 2;
+const LONG_WANT: usize = 7;
+/// Up to this wordiness, a Want may still be short.
+const BRIEF: f32 = 0.3;
+/// The most that a long title costs, and the length at which it costs half of that.
+const LENGTH_COST: f32 = 0.1;
+const USUAL_LENGTH: f32 = 10.0;
+/// With so much of the credit, a listing that is one of the Want's nouns is of its kind.
+const MOST_WORDS: f32 = 0.6;
+
+/// A Want's words with their weights. Wants that differ only in their rules can share it.
+#[derive(Debug)]
+pub struct Relevance {
+    wording: Wording,
+    /// Those of each choice in turn, and last the one for the listing itself.
+    concepts: Vec<Concept>,
+    choices: Vec<Weighted>,
+    /// Without one, words alone count.
+    pub(crate) bearing: Option<Bearing>,
+}
+
+/// One of the things that would do. Its positions are among all concepts.
+#[derive(Debug)]
+struct Weighted {
+    concepts: Range<usize>,
+    /// The concept that says most about what the thing is.
+    lead: Option<usize>,
+    /// Those without which a listing is another kind of thing.
+    kind: Vec<usize>,
+    narrowing: Option<usize>,
+    model: Option<usize>,
+    /// The highest tier that it can give.
+    most: Tier,
+    /// The Want is long enough for its last noun not to be the thing.
+    may_be_misread: bool,
+    /// It has at most two nouns that the catalogue knows, so each of them matters.
+    is_short: bool,
+    kinship: Kinship,
+    /// What is left of the credit without the lead.
+    other_kind: f32,
+    /// No sure match has less credit.
+    sure_credit: f32,
+}
+
+impl Relevance {
+    pub(crate) fn new(wording: Wording, census: &Census) -> Self {
+        let mut concepts = Vec::new();
+        let choices =
+            wording.choices.iter().map(|it| Weighted::new(it, census, &mut concepts)).collect();
+        let form = |term: &String| Form {
+            term: term.as_str().into(),
+            share: 1.0,
+            fidelity: Fidelity::Same,
+        };
+        let forms = wording.identities.iter().map(form).collect();
+        concepts.push(Concept {
+            weight: 1.0,
+            part: Part::Identity,
+            is_required: false,
+            is_extended: false,
+            forms,
+        });
+        Self { wording, concepts, choices, bearing: None }
+    }
+
+    /// The title as it was read.
+    pub fn wording(&self) -> &Wording {
+        &self.wording
+    }
+
+    /// What the Want asks for. A listing has one [`Answer`] to each.
+    pub fn concepts(&self) -> &[Concept] {
+        &self.concepts
+    }
+
+    /// A listing's best answer to each concept.
+    pub fn answers<'a>(&'a self, reading: &'a ListingReading) -> impl Iterator<Item = Answer> {
+        self.concepts.iter().map(|concept| {
+            let answers = concept
+                .forms
+                .iter()
+                .filter_map(|form| Some(concept.answer(form, reading.role(&form.term)?)));
+            answers.fold(Answer::default(), |best, next| if next > best { next } else { best })
+        })
+    }
+
+    /// Whether a sentence model has a say.
+    pub fn has_meaning(&self) -> bool {
+        self.bearing.is_some()
+    }
+
+    /// How near the gist with this key is to each choice. Empty without a model, and while the
+    /// gist's vector is pending.
+    pub fn closeness(&self, gist: u64) -> Vec<Option<Closeness>> {
+        let closeness =
+            self.bearing.as_ref().and_then(|bearing| Some(bearing.closeness(&bearing.gist(gist)?)));
+        closeness.unwrap_or_default()
+    }
+
+    /// The exclusion that leaves a listing out.
+    pub fn exclusion(&self, reading: &ListingReading) -> Option<&Exclusion> {
+        if self.wording.identities.iter().any(|term| reading.role(term).is_some()) {
+            return None;
+        }
+        self.wording.exclusions.iter().find(|Exclusion { terms, unless, .. }| {
+            let has = |term: &String| reading.role(term).is_some_and(Role::excludes);
+            terms.iter().any(has) && !unless.iter().any(has)
+        })
+    }
+
+    /// A listing's merit, unless that cannot score `bar`. Its `closeness` is asked for only if it can.
+    pub fn merit<C: AsRef<[Option<Closeness>]>>(
+        &self,
+        answers: &[Answer],
+        title_words: u8,
+        closeness: impl FnOnce() -> C,
+        bar: Score,
+    ) -> Option<Merit> {
+        let reaches = |merit: &Merit| merit.score(Verdict::default()) >= bar;
+        if self.bearing.is_none() {
+            return Some(self.best_choice(answers, title_words, &[]).1).filter(reaches);
+        }
+        let at_best = |choice: &Weighted| {
+            let (words, _) = choice.merit(&self.concepts, answers, title_words);
+            reaches(&choice.kinship.at_best(words, 1.0))
+        };
+        let is_itself = answers.last().is_some_and(|answer| answer.grade == Grade::Exact);
+        let may_reach = is_itself || self.choices.iter().any(at_best);
+        may_reach
+            .then(|| self.best_choice(answers, title_words, closeness().as_ref()).1)
+            .filter(reaches)
+    }
+
+    /// The choice that suits a listing best, and its merit for that.
+    pub(crate) fn best_choice(
+        &self,
+        answers: &[Answer],
+        title_words: u8,
+        closeness: &[Option<Closeness>],
+    ) -> (usize, Merit) {
+        let merits = self.choices.iter().enumerate().map(|(at, choice)| {
+            let (merit, signs) = choice.merit(&self.concepts, answers, title_words);
+            let closeness = closeness.get(at).copied().flatten();
+            closeness.map_or(choice.kinship.by_words(merit), |it| {
+                choice.kinship.with_meaning(merit, it, signs)
+            })
+        });
+        let best = match self.choices.len() {
+            1 => merits.enumerate().next(),
+            _ => merits.enumerate().rev().max_by_key(|(_, merit)| merit.score(Verdict::default())),
+        };
+        let (choice, merit) = best.unwrap_or_default();
+        let is_itself = answers.last().is_some_and(|answer| answer.grade == Grade::Exact);
+        (
+            choice,
+            if is_itself {
+                Merit { tier: Tier::Itself, share: 1.0, is_by_meaning: false }
+            } else {
+                merit
+            },
+        )
+    }
+
+    /// The positions of one choice's concepts, and that of the thing.
+    pub(crate) fn concepts_of(&self, choice: usize) -> (Range<usize>, Option<usize>) {
+        self.choices.get(choice).map_or((0..0, None), |it| (it.concepts.clone(), it.lead))
+    }
+}
+
+impl Weighted {
+    fn new(choice: &Choice, census: &Census, concepts: &mut Vec<Concept>) -> Self {
+        let (start, model) = (concepts.len(), weights::model(choice, census));
+        let weights = weights::of(choice, model.or(choice.head), census);
+        for (index, (word, weight)) in choice.words.iter().zip(weights).enumerate() {
+            let is_head = Some(index) == choice.head;
+            let part = match word.nature {
+                _ if Some(index) == model => Part::Name,
+                _ if is_head && (choice.thing == Thing::Name || model.is_some()) => Part::Name,
+                _ if is_head && choice.is_accessory => Part::Accessory,
+                _ if is_head => Part::Kind,
+                Nature::Look | Nature::Measure if word.clause == Clause::Thing => Part::Property,
+                _ => Part::Detail,
+            };
+            let (is_required, is_extended) = (word.is_required || is_head, word.is_extended);
+            concepts.push(Concept {
+                weight,
+                part,
+                is_required,
+                is_extended,
+                forms: word.forms.clone(),
+            });
+        }
+        let wordiness = (choice.words.len().clamp(SHORT_WANT, LONG_WANT) - SHORT_WANT) as f32
+            / (LONG_WANT - SHORT_WANT) as f32;
+        let required = concepts[start..].iter().filter(|concept| concept.is_required);
+        let kind = choice.words.iter().enumerate().filter(|(_, word)| word.names_the_kind);
+        Self {
+            concepts: start..concepts.len(),
+            lead: model.or(choice.head).map(|lead| start + lead),
+            kind: kind.map(|(index, _)| start + index).collect(),
+            narrowing: choice
+                .words
+                .iter()
+                .position(|word| word.narrows_the_kind)
+                .map(|at| start + at),
+            model: model.map(|model| start + model),
+            most: match choice.thing {
+                Thing::Kind | Thing::Name => Tier::Sure,
+                Thing::Unnamed | Thing::Like => Tier::Kind,
+                Thing::Need => Tier::Other,
+            },
+            may_be_misread: choice.words.len() > SHORT_WANT && !choice.is_accessory,
+            is_short: choice
+                .words
+                .iter()
+                .filter(|it| it.is_required && it.nature == Nature::Noun && it.listings > 0)
+                .count()
+                <= SHORT_WANT
+                && wordiness < BRIEF,
+            kinship: Kinship::of(choice, wordiness),
+            other_kind: OTHER_KIND + (OTHER_KIND_IF_LONG - OTHER_KIND) * wordiness,
+            sure_credit: required.map(Concept::least_exact_credit).sum(),
+        }
+    }
+
+    fn merit(&self, concepts: &[Concept], answers: &[Answer], title_words: u8) -> (Merit, Signs) {
+        let (mut credit, mut required, mut weakest) = (0.0, 0, Grade::Exact);
+        for at in self.concepts.clone() {
+            credit += answers[at].credit;
+            if concepts[at].is_required {
+                (required, weakest) = (required + 1, weakest.min(answers[at].grade));
+            }
+        }
+        let kind = self.kind.iter().map(|&at| answers[at].grade).min().unwrap_or(weakest);
+        let kind = self.model.map_or(kind, |model| kind.max(answers[model].grade));
+        let own = &answers[self.concepts.clone()];
+        let is_named = own.iter().any(|it| it.role == Some(Role::Head));
+        let tier = match kind {
+            _ if weakest == Grade::Exact && required > 0 => Tier::Sure,
+            Grade::Exact | Grade::Close => Tier::Kind,
+            // A listing that has several words of a Want is seldom just named after it.
+            Grade::Doubtful if required > 1 => Tier::Kind,
+            // Buyers do not always put the thing last: "lattice vinyl clay".
+            _ if self.may_be_misread && credit >= MOST_WORDS && is_named => Tier::Kind,
+            Grade::Doubtful | Grade::Missing => Tier::Other,
+        };
+
+        let lead = self.lead.map_or(1.0, |lead| answers[lead].credit / concepts[lead].weight);
+        let length =
+            1.0 - LENGTH_COST * (1.0 - USUAL_LENGTH / (f32::from(title_words) + USUAL_LENGTH));
+        let share = credit * (self.other_kind + (1.0 - self.other_kind) * lead.min(1.0)) * length;
+        let (is_short, lead) = (self.is_short, self.lead.map(|lead| answers[lead]));
+        let serves = |answer: &Answer| answer.role == Some(Role::Served);
+        let signs = Signs {
+            is_for_it: lead.is_some_and(|lead| match lead.role {
+                None => own.iter().any(serves),
+                Some(_) => serves(&lead),
+            }),
+            is_named_after_it: kind == Grade::Doubtful && required == 1,
+            lacks_the_narrowing: is_short
+                && self.narrowing.is_some_and(|at| answers[at].grade == Grade::Missing),
+            lacks_the_head: is_short && lead.is_some_and(|lead| lead.grade == Grade::Missing),
+            is_named,
+            has_another_head: lead.is_some_and(|lead| lead.grade < Grade::Close),
+        };
+        (Merit { tier: tier.min(self.most), share, is_by_meaning: false }, signs)
+    }
+}
