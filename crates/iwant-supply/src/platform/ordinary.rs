@@ -175,7 +175,7 @@ pub(crate) const FURTHER: Names = &[
         "quantity qty stock stockquantity inventory inventoryquantity quantitytosellonfacebook bestand stockqty \
          stocklevel stockcount currentstock availablequantity quantityavailable qtyavailable availablestock \
          quantityinstock qtyinstock unitsinstock countinstock onhand stockonhand qtyonhand quantityonhand \
-         inventorycount inventorylevel lagerbestand anzahl stückzahl quantité qté cantidad existencias inventario \
+         inventorycount inventorylevel lagerbestand menge anzahl stückzahl quantité qté cantidad existencias inventario \
          quantità giacenza estoque quantidade voorraad aantal ilość stanmagazynowy množství количество остаток \
          кількість ποσότητα",
     ),

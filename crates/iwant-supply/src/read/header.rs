@@ -80,7 +80,8 @@ impl Header {
                 place + 1
             ),
             None => format!(
-                "no column for the title was found among {names}; name it with --map title=COLUMN"
+                "no column for the title was found among {names}; name it with --map title=COLUMN, or join \
+                 several with --map title=ONE+OTHER"
             ),
         })
     }

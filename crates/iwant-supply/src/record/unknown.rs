@@ -30,7 +30,7 @@ const TOPICS: &[(Topic, &str)] = &[
     ),
     (
         Topic::Stock,
-        "*stock stocks *inventory availab* qty quantity remaining soldout *bestand lager *verfugbar* lieferbar* \
+        "*stock stocks *inventory availab* qty quantit* *menge cantidad ilosc remaining soldout *bestand lager *verfugbar* lieferbar* \
          disponib* existencia* estoque *voorraad dostepn* dostupn* sklad* magazyn* налич* наявн* остат* διαθεσιμ*",
     ),
     (
@@ -75,7 +75,7 @@ const NEVER_DECISIVE: &str = "id ids code url link image* badge label* text mess
 const PROPERTIES: &str = "color* colour* size* material* fabric* pattern style fit length width height depth \
     diameter thickness dimension* weight volume capacity area sqft sqm sq square m2 floor floors storeys room* \
     bedroom* bathroom* beds baths furnish* unfurnished balcony garden terrace garage parking elevator lift pets pet \
-    pool heating cooling conditioning laundry amenit* feature* view epc energy tenure neighbo*rhood district country \
+    pool heating cooling conditioning laundry amenit* features view epc energy tenure neighbo*rhood district country \
     sleeps guests year age gender season sleeve* neckline collar waist inseam heel shape finish wood metal stone gem* \
     carat karat scent fragrance flavo*r taste roast grape vintage abv alcohol origin diet* vegan vegetarian organic \
     gluten allergen* ingredient* author artist publisher isbn edition format binding pages language genre series \

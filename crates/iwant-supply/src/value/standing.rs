@@ -48,7 +48,7 @@ const SOLD_OUT: &str = "out of stock, oos, no stock, sold out, discontinued, una
     rupture de stock, en rupture, hors stock, indisponible, plus disponible, plus en stock, agotado, agotada, sin stock, sin existencias, \
     fuera de stock, descatalogado, esaurito, esaurita, fuori produzione, esgotado, esgotada, indisponível, \
     fora de estoque, sem estoque, uitverkocht, niedostępny, niedostępna, niedostępne, wyprzedane, wyprzedany, \
-    brak w magazynie, brak na stanie, vyprodáno, vypredané, nedostupné, slutsåld, slut i lager, udsolgt, utsolgt, \
+    brak, brak w magazynie, brak na stanie, vyprodáno, vypredané, nedostupné, slutsåld, slut i lager, udsolgt, utsolgt, \
     stoc epuizat, elfogyott, tükendi, нет в наличии, распродано, закончился, недоступен, снят с производства, \
     немає в наявності, закінчився, εξαντλήθηκε, εξαντλημένο";
 
