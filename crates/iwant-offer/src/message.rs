@@ -1,6 +1,6 @@
 //! A person's own words, on their way to another person.
 
-use iwant_core::text::is_invisible;
+use iwant_core::text::clean_line;
 use iwant_core::{Error, Result};
 
 use crate::screen::{Forbidden, screen};
@@ -24,27 +24,11 @@ pub fn screened_message(typed: &str) -> Result<Option<String>> {
     Err(Error::invalid("message", problem))
 }
 
-/// Removes what could hide text, and keeps what shapes it: a blank line between paragraphs, and
-/// the joiners and selectors of emoji and of scripts such as Persian.
+/// Removes what could hide text, and keeps one blank line between paragraphs.
 pub fn clean_message(typed: &str) -> String {
     let typed = typed.replace("\r\n", "\n");
-    let mut lines: Vec<_> = typed.split(['\n', '\r']).map(clean_line).collect();
+    let mut lines: Vec<_> =
+        typed.split(['\n', '\r']).map(|line| clean_line(line, usize::MAX)).collect();
     lines.dedup_by(|line, earlier| line.is_empty() && earlier.is_empty());
     lines.join("\n").trim().to_owned()
-}
-
-fn clean_line(line: &str) -> String {
-    let mut kept = String::new();
-    for character in line.chars() {
-        let last = kept.chars().next_back().unwrap_or(' ');
-        let is_shaped = !last.is_ascii() && !last.is_whitespace() && !is_invisible(last);
-        let is_kept = match character {
-            '\u{200C}' | '\u{200D}' => is_shaped || last == '\u{FE0F}',
-            // A digit takes one to become a keycap.
-            '\u{FE0E}' | '\u{FE0F}' => is_shaped || last.is_ascii_digit(),
-            _ => !is_invisible(character),
-        };
-        kept.extend(is_kept.then_some(character));
-    }
-    kept.split_whitespace().collect::<Vec<_>>().join(" ")
 }

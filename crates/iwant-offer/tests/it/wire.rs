@@ -51,5 +51,5 @@ fn a_message_keeps_its_paragraphs_and_joiners_and_hides_nothing() {
         assert_eq!(clean_message(kept), kept);
     }
     let hiding = "\r\na\u{200D}\u{202E}b\u{E0041} \r\n \r\n\r\né\u{200C}\u{200D}\u{200C}\u{FE0F}x";
-    assert_eq!(clean_message(hiding), "ab\n\né\u{200C}x");
+    assert_eq!(clean_message(hiding), "ab\n\néx");
 }
