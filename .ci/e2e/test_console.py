@@ -204,3 +204,10 @@ def test_what_fails_is_shown_with_the_way_to_it(site, tab, receiver):
     trouble.get_by_role("link").click()
     expect(tab.get_by_role("heading", level=1)).to_have_text("hand saw")
     look(tab, "failing-watch")
+
+    feed.write_text("name,colour\nSaw,red\n")
+    assert site.run("iwant", "supply", "import", feed, "--source", "yard").returncode != 0
+    go(tab, "Overview")
+    tab.locator(".trouble").filter(has_text="Source yard").get_by_role("link").click()
+    expect(tab.locator(".card").filter(has_text="yard")).to_contain_text("last import failed")
+    look(tab, "failing-sources")
