@@ -11,7 +11,7 @@ from typing import TypeVar
 import httpx
 
 ROOT = Path(__file__).resolve().parents[2]
-BINARIES = Path(os.environ.get("IWANT_TEST_BIN_DIR", ROOT / "target" / "release"))
+BINARIES = Path(os.environ.get("IWANT_TEST_BIN_DIR", ROOT / "target" / "ci"))
 
 T = TypeVar("T")
 

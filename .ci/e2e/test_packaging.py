@@ -14,17 +14,37 @@ from mailpit import link_in
 
 PROGRAMS = ["iwant", "iwant-server", "iwant-worker"]
 SELLER = "seller@example.org"
+# With it nothing is changed in what is installed, and other people's crates are compiled again.
+IS_PRISTINE = "IWANT_TEST_PRISTINE" in os.environ
+INSTALL = ["cargo", "install", "--locked", "--profile", "ci", "--root"]
 
 
 def run(*command, cwd):
-    # One folder for all builds, so that other people's crates are compiled once.
-    env = os.environ | {
-        "CARGO_TARGET_DIR": str(ROOT / "target" / "packaging"),
-        "CARGO_PROFILE_DEV_DEBUG": "false",
-    }
+    # In the folder of the tests' own build, so that what that has compiled is used again.
+    env = os.environ | {"CARGO_TARGET_DIR": str(ROOT / "target")}
     return subprocess.run(
         list(map(str, command)), cwd=cwd, env=env, check=True, stdout=subprocess.PIPE, text=True
     ).stdout
+
+
+def share_features(folder):
+    """Cargo compiles a crate again for each set of its features, and with it all that depend on
+    it. Asking in each program for what the whole workspace asks for leaves only one set."""
+    members = json.loads(run("cargo", "metadata", "--no-deps", "--format-version=1", cwd=folder))
+    asked = {}
+    for each in (each for member in members["packages"] for each in member["dependencies"]):
+        if each["source"] and not each["target"] and each["kind"] != "build":
+            asked.setdefault(each["name"], set()).update(each["features"])
+    table = "\n[target.'cfg(all())'.dependencies]\n" + "".join(
+        f"{name} = {{ workspace = true, features = {sorted(features)} }}\n"
+        for name, features in asked.items()
+    )
+    for program in PROGRAMS:
+        with (folder / "bins" / program / "Cargo.toml").open("a") as manifest:
+            manifest.write(table)
+    run("cargo", "update", "--workspace", "--offline", cwd=folder)
+    author = ["-c", "user.name=CI", "-c", "user.email=ci@example.org"]
+    run("git", *author, "commit", "-qam", "Share features", cwd=folder)
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +53,8 @@ def repository(tmp_path_factory):
     run("git", "init", "-q", cwd=folder)
     run("git", "fetch", "-q", "--update-shallow", ROOT, "HEAD", cwd=folder)
     run("git", "checkout", "-q", "-B", "main", "FETCH_HEAD", cwd=folder)
+    if not IS_PRISTINE:
+        share_features(folder)
     return folder
 
 
@@ -48,26 +70,26 @@ def crates(repository, tmp_path_factory):
         unpacked[archive.stem.rpartition("-")[0]] = folder / archive.stem
     patches = [f'{name} = {{ path = "{path}" }}' for name, path in unpacked.items()]
     (folder / ".cargo").mkdir()
-    (folder / ".cargo/config.toml").write_text("\n".join(["[patch.crates-io]", *patches]))
+    # A package leaves the workspace's profiles behind, which end its manifest.
+    profiles = (repository / "Cargo.toml").read_text().partition("[profile.")[1:]
+    settings = ["[patch.crates-io]", *patches, "".join(profiles)]
+    (folder / ".cargo/config.toml").write_text("\n".join(settings))
     return unpacked
 
 
 @pytest.fixture
 def from_git(repository, tmp_path):
-    options = ["--debug", "--locked", "--root", tmp_path, "--git", repository.as_uri()]
-    run("cargo", "install", *options, *PROGRAMS, cwd=tmp_path)
+    run(*INSTALL, tmp_path, "--git", repository.as_uri(), *PROGRAMS, cwd=tmp_path)
     return tmp_path / "bin"
 
 
 @pytest.fixture
 def from_crates(crates, tmp_path):
     for program in PROGRAMS:
-        options = ["--debug", "--root", tmp_path, "--path", crates[program]]
-        run("cargo", "install", *options, cwd=tmp_path)
+        run(*INSTALL, tmp_path, "--path", crates[program], cwd=tmp_path)
     return tmp_path / "bin"
 
 
-@pytest.mark.installs
 @pytest.mark.parametrize("origin", ["from_git", "from_crates"])
 def test_installed_programs_do_the_whole_job(origin, request, site, shared, mailpit, receiver):
     mailpit.start()
@@ -109,4 +131,4 @@ def test_a_new_crate_matches_a_want(crates):
     run("cargo", "add", "anyhow", "serde_json", cwd=folder)
     run("cargo", "add", "--path", crates["iwant-core"], cwd=folder)
     shutil.copy(ROOT / "examples/rules.rs", folder / "src/main.rs")
-    assert "a matches" in run("cargo", "run", cwd=folder)
+    assert "a matches" in run("cargo", "run", "--profile", "ci", cwd=folder)
