@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use iwant_app::process::{exit, start, start_logging, stop_signal};
-use iwant_app::{App, Listener, Result, Settings};
+use iwant_app::process::{build, exit, start, start_logging, stop_signal};
+use iwant_app::{Listener, Result, Settings};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -33,7 +33,7 @@ async fn run(arguments: Arguments) -> Result<()> {
     let settings = Settings::load(arguments.config.as_deref())?;
     start_logging(&settings)?;
     if arguments.once {
-        return App::builder(settings).build().await?.run_once().await;
+        return build(settings).await?.run_once().await;
     }
     let mut probes = Listener::bind_probes(&settings).await?;
     let Some(app) = start(&settings, &mut probes).await? else { return Ok(()) };

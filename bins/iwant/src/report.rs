@@ -4,9 +4,8 @@ use std::io::Write as _;
 
 use anyhow::Result;
 use clap::Args;
-use iwant_app::{Base, Settings};
-use iwant_service::people::Secrets;
-use iwant_service::reports::{Report, Reports, Sheet, USUAL_DAYS};
+use iwant_app::{App, Settings};
+use iwant_service::reports::{Report, Sheet, USUAL_DAYS};
 
 use crate::output::{print, print_json, table};
 
@@ -29,8 +28,7 @@ pub(crate) struct Command {
 
 impl Command {
     pub(crate) async fn run(self, settings: Settings) -> Result<()> {
-        let base = Base::open(settings).await?;
-        let report = Reports::new(Secrets::new(base.context), base.store).report(self.days).await?;
+        let report = App::builder(settings).build().await?.report(self.days).await?;
         match self.csv {
             Some(name) => Ok(std::io::stdout().write_all(&report.sheet(&name)?.csv()?)?),
             None if self.json => print_json(&report),

@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result};
 use comfy_table::{CellAlignment, Table};
-use iwant_app::{App, Settings};
+use iwant_app::{Settings, process};
 use iwant_core::{
     Condition, Currency, Demand, JsonObject, Listing, Match, MatchResponse, ModePreference, limits,
     wire,
@@ -118,7 +118,7 @@ impl Rules {
 
 impl Command {
     pub(crate) async fn run(self, settings: Settings) -> Result<()> {
-        let app = App::builder(settings).build().await?;
+        let app = process::build(settings).await?;
         app.catch_up().await?;
 
         let search = app.search();

@@ -5,8 +5,10 @@ use axum::Router;
 use iwant_core::Listing;
 use iwant_http::pages::Pages;
 use iwant_http::{Observer, Policy};
-use iwant_service::jobs::Worker;
-use iwant_service::monitor::Finding;
+use iwant_service::jobs::{Job as _, Worker};
+use iwant_service::monitor::{Finding, State};
+use iwant_service::people::Secrets;
+use iwant_service::reports::{Report, Reports};
 use iwant_service::search::Search;
 use iwant_service::{Api, Call, Doctor, Identity, Keys};
 
@@ -15,6 +17,9 @@ use crate::matching::Matching;
 use crate::parts::Parts;
 use crate::settings::LogFormat;
 use crate::{Base, Builder, Error, Result, Settings, Store};
+
+/// So many take a few seconds, for which a command can wait.
+const FEW_VECTORS: u64 = 3000;
 
 /// The whole server, ready to be mounted and run. Clones share everything.
 #[derive(Clone)]
@@ -121,14 +126,14 @@ impl App {
     /// Does the background work until `stop` completes: the index, watches, webhooks, mail, feeds
     /// and retention. Any number of processes may do so on one database.
     pub async fn run(&self, stop: impl Future<Output = ()>) {
-        self.tell_notices();
+        self.begin().await;
         self.everything.run(stop).await;
     }
 
     /// Like [`run`](Self::run), but only keeps this process fit to answer requests, and leaves the
     /// rest to workers elsewhere.
     pub async fn run_without_worker(&self, stop: impl Future<Output = ()>) {
-        self.tell_notices();
+        self.begin().await;
         self.upkeep.run(stop).await;
     }
 
@@ -138,12 +143,14 @@ impl App {
     ///
     /// The first failure. The other jobs still do their work.
     pub async fn run_once(&self) -> Result<()> {
+        self.matching.model.prevail();
         let caught_up = self.catch_up().await;
         self.everything.run_once().await?;
         caught_up
     }
 
-    /// Waits until every listing that is in the store now can be found.
+    /// Waits until every listing that is in the store now can be found by its words, and by its
+    /// meaning too if that takes only some seconds.
     ///
     /// # Errors
     ///
@@ -152,7 +159,22 @@ impl App {
         if let Some(index) = &self.matching.index {
             index.catch_up().await?;
         }
+        let Matching { model, embedding, .. } = &self.matching;
+        model.step().await?;
+        if model.lag().await?.is_some_and(|lag| (1..=FEW_VECTORS).contains(&lag)) {
+            Worker::new(vec![embedding.clone()]).run_once().await?;
+        }
         Ok(())
+    }
+
+    /// The demand of the last so many days, as `iwant report` shows it.
+    ///
+    /// # Errors
+    ///
+    /// If `days` is out of range, or the store fails.
+    pub async fn report(&self, days: u32) -> Result<Report> {
+        let (secrets, matcher) = (Secrets::new(self.base.context.clone()), self.matching.search.matcher());
+        Ok(Reports::new(secrets, self.base.store.clone(), matcher.clone()).report(days).await?)
     }
 
     #[doc(hidden)]
@@ -177,8 +199,16 @@ impl App {
         iwant_http::serve_stdio(self.api.clone(), call).await.doing("serve MCP")
     }
 
-    fn tell_notices(&self) {
+    async fn begin(&self) {
         self.notices.iter().for_each(|notice| tracing::info!("{notice}"));
+        let model = &self.matching.model;
+        model.prevail();
+        // A failure is left to the job, which tries again and logs it.
+        match async { model.step().await.and(model.finding().await) }.await {
+            Ok(Finding { state: State::Failed, detail, .. }) => tracing::warn!("{detail}"),
+            Ok(Finding { detail, .. }) => tracing::info!("the server {detail}"),
+            Err(_) => {}
+        }
     }
 }
 

@@ -3,13 +3,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use iwant_mail::Mailer;
-use iwant_match::SupplySource;
+use iwant_match::{Matcher, SupplySource};
+use iwant_meaning::Model;
 use iwant_service::discovery::{Discovery, Readiness};
 use iwant_service::retention::{self, Periods};
 use iwant_service::{Api, Authenticator, Clock, Random, SystemClock, SystemRandom};
 use iwant_store::listings::ChangeFeed;
 use iwant_webhook::Transport;
 
+use crate::model::{self, Origin};
 use crate::parts::Parts;
 use crate::settings::Retention;
 use crate::{
@@ -27,6 +29,7 @@ pub struct Builder {
     authenticators: Vec<Arc<dyn Authenticator>>,
     webhooks: Option<Arc<dyn Transport>>,
     mailer: Option<Arc<dyn Mailer>>,
+    model: Origin,
     clock: Arc<dyn Clock>,
     random: Arc<dyn Random>,
 }
@@ -41,6 +44,7 @@ impl Builder {
             authenticators: Vec::new(),
             webhooks: None,
             mailer: None,
+            model: Origin::default(),
             clock: Arc::new(SystemClock),
             random: Arc::new(SystemRandom),
         }
@@ -84,6 +88,23 @@ impl Builder {
         self
     }
 
+    /// Judges kinds of things with a model of your own, unless `meaning` is off.
+    pub fn model(mut self, model: impl Model + 'static) -> Self {
+        self.model = Origin::Own(Arc::new(model));
+        self
+    }
+
+    /// Downloads the model that the settings name, if it is not in the Hugging Face cache.
+    /// `on_progress` is told how many bytes are there, and of how many. Without this call nothing
+    /// is downloaded.
+    pub fn download_model(
+        mut self,
+        on_progress: impl FnMut(u64, u64) + Send + Sync + 'static,
+    ) -> Self {
+        self.model = Origin::Download(Box::new(on_progress));
+        self
+    }
+
     /// Takes the time from this clock.
     pub fn clock(mut self, clock: Arc<dyn Clock>) -> Self {
         self.clock = clock;
@@ -116,14 +137,14 @@ impl Builder {
         supply::install(&base, &mut parts);
         live::install(&base, &mut parts).await?;
         let pages = interests::install(&base, &mut parts, self.mailer).await?;
-        let matching =
-            matching::install(&base, &mut parts, self.catalogue.as_ref().map(|own| own.name()))
-                .await?;
+        let own_catalogue = self.catalogue.as_ref().map(|own| own.name());
+        let preference = model::preference(&base, self.model).await?;
+        let matching = matching::install(&base, &mut parts, own_catalogue, preference).await?;
         watches::install(&base, &mut parts, &matching.search, self.webhooks)?;
         install_retention(&base, &mut parts);
         let doctor = ops::install(&base, &mut parts, &matching)?;
 
-        let api = seal_api(&base, &mut parts);
+        let api = seal_api(&base, &mut parts, matching.search.matcher().clone());
         Ok(App::new(base, api, matching, parts, doctor, &pages))
     }
 }
@@ -141,13 +162,13 @@ fn install_retention(base: &Base, parts: &mut Parts) {
 }
 
 /// Adds the operations that describe all the others.
-fn seal_api(base: &Base, parts: &mut Parts) -> Api {
+fn seal_api(base: &Base, parts: &mut Parts, matcher: Matcher) -> Api {
     let (mut operations, mut announced) =
         (std::mem::take(&mut parts.operations), parts.announced.clone());
     let rate = base.settings.rate_limit_per_minute;
     announced.limits.insert("rate_limit_requests_per_minute".into(), rate.into());
     parts.readiness.insert(0, Arc::new(StoreAnswers(base.store.clone())));
-    operations.extend(Discovery::operations(&operations, announced, parts.readiness.clone()));
+    operations.extend(Discovery::operations(&operations, announced, parts.readiness.clone(), matcher));
     parts.authenticators.insert(0, Arc::new(base.keys()));
     Api::new(operations, parts.authenticators.clone())
 }

@@ -10,6 +10,7 @@ use iwant_match::{CensusCache, Matcher};
 use iwant_read::Reader;
 use iwant_service::discovery::Readiness;
 use iwant_service::jobs::{Job, Progress};
+use iwant_service::meaning::{Embedding, ModelInForce, Preference};
 use iwant_service::people::Secrets;
 use iwant_service::reports::SearchTally;
 use iwant_service::search::Search;
@@ -26,12 +27,15 @@ pub(crate) struct Matching {
     pub(crate) search: Arc<Search>,
     /// There is none when the embedder brings its own catalogue.
     pub(crate) index: Option<Arc<dyn Index>>,
+    pub(crate) model: Arc<ModelInForce>,
+    pub(crate) embedding: Arc<Embedding>,
 }
 
 pub(crate) async fn install(
     base: &Base,
     parts: &mut Parts,
     own_catalogue: Option<&str>,
+    preference: Preference,
 ) -> Result<Matching> {
     let Base { settings, store, context } = base;
     let reader =
@@ -59,6 +63,14 @@ pub(crate) async fn install(
         parts.upkeep.push(freshness);
     }
 
+    let model =
+        ModelInForce::open(preference, matcher.clone(), store.clone(), parts.changes.clone());
+    let model = Arc::new(model.await?);
+    let embedding = Arc::new(Embedding::new(matcher.clone(), store.clone(), parts.changes.clone()));
+    parts.upkeep.push(model.clone());
+    parts.readiness.push(model.clone());
+    parts.jobs.push(embedding.clone());
+
     let tally = Arc::new(SearchTally::new(
         Secrets::new(context.clone()),
         matcher.clone(),
@@ -80,7 +92,7 @@ pub(crate) async fn install(
     let own = own.chain(Arc::new(Vocabulary::new(matcher, store.clone())).operations());
     // First in the list of tools, where a model looks first.
     parts.operations.splice(..0, own);
-    Ok(Matching { search, index })
+    Ok(Matching { search, index, model, embedding })
 }
 
 async fn open_index(

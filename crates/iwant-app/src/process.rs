@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use futures_util::stream::{FuturesUnordered, StreamExt as _};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tracing_subscriber::EnvFilter;
 
 pub use crate::data_dir::write_private;
@@ -36,6 +37,30 @@ pub fn start_logging(settings: &Settings) -> Result<()> {
     .doing("start the log")
 }
 
+/// Builds the application, with a model that is downloaded if need be.
+///
+/// # Errors
+///
+/// Those of [`Builder::build`](crate::Builder::build).
+pub async fn build(settings: Settings) -> Result<App> {
+    let mut bar = None;
+    let on_progress = move |done, size| {
+        bar.get_or_insert_with(|| progress_bar(Some(size))).set_position(done);
+    };
+    App::builder(settings).download_model(on_progress).build().await
+}
+
+/// A bar of bytes. It draws on a terminal alone, and leaves nothing behind.
+pub fn progress_bar(size: Option<u64>) -> ProgressBar {
+    let (bar, template) = match size {
+        Some(size) => (ProgressBar::new(size), "{wide_bar} {bytes}/{total_bytes}, {eta} left"),
+        None => (ProgressBar::no_length(), "{spinner} {bytes} read"),
+    };
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
 /// Builds the application, and waits for a database that is down, since a supervisor gives up on
 /// a program that keeps ending. Meanwhile the listeners answer 503. `None` after a stop.
 ///
@@ -46,7 +71,7 @@ pub async fn start(
     settings: &Settings,
     listeners: impl IntoIterator<Item = &mut Listener>,
 ) -> Result<Option<App>> {
-    let attempt = async || match App::builder(settings.clone()).build().await {
+    let attempt = async || match build(settings.clone()).await {
         Err(error) if error.may_pass() => {
             tracing::warn!("waiting to start: {error}");
             Ok(None)

@@ -22,6 +22,9 @@ use crate::relevance::Closeness;
 const PAGE: usize = 5000;
 /// Things' own words whose vectors are kept. A language has few that name things.
 const MOST_HEADS: usize = 20_000;
+/// "Sofa" and "couch" are nearer than this, and "kayak" and "canoe" are not.
+const SAME_KIND: f32 = 0.8;
+const LATIN_ENDS: char = '\u{250}';
 
 /// The key of a text's vector.
 pub fn key_of(text: &str) -> u64 {
@@ -91,8 +94,13 @@ impl Meaning {
     }
 
     /// The change of a feed up to which this process has every listing's vector.
-    pub fn known_through(&self, feed: &str) -> Seq {
+    pub(crate) fn known_through(&self, feed: &str) -> Seq {
         self.embedded.load().as_ref().filter(|it| it.store_id == feed).map_or(0, |it| it.through)
+    }
+
+    /// The same, in whichever feed it was.
+    pub(crate) fn last_known(&self) -> Seq {
+        self.embedded.load().as_ref().map_or(0, |it| it.through)
     }
 
     /// Whether this process has the vector of a listing's gist.
@@ -142,6 +150,39 @@ impl Meaning {
         let read =
             |(key, bytes): (u64, Option<Vec<u8>>)| Some((key, Vector::from_bytes(&bytes?).ok()?));
         Ok(keys.into_iter().zip(stored).filter_map(read).collect())
+    }
+
+    /// For each of some kinds of thing, the position of the first that means the same and is not
+    /// itself the same as an earlier one. Nothing of them is stored. This blocks.
+    ///
+    /// # Errors
+    ///
+    /// The model's.
+    pub fn first_alike(&self, kinds: &[String]) -> Result<Vec<usize>> {
+        let mut firsts = Vec::<(usize, Vector)>::new();
+        let mut positions = Vec::with_capacity(kinds.len());
+        for (own, kind) in kinds.iter().enumerate() {
+            let vector = self.head(kind)?;
+            // A model for English finds all Chinese alike.
+            let alike = firsts.iter().filter(|_| kind.chars().all(|letter| letter < LATIN_ENDS));
+            let mut alike = alike.filter(|(_, first)| first.similarity(&vector) >= SAME_KIND);
+            positions.push(alike.next().map_or(own, |(first, _)| *first));
+            if positions[own] == own {
+                firsts.push((own, vector));
+            }
+        }
+        Ok(positions)
+    }
+
+    fn head(&self, head: &str) -> Result<Vector> {
+        if let Some(known) = self.heads.get(head) {
+            return Ok(known.clone());
+        }
+        let vector = embed(self.model.as_ref(), &[head])?.swap_remove(0);
+        if self.heads.len() < MOST_HEADS {
+            self.heads.insert(head.into(), vector.clone());
+        }
+        Ok(vector)
     }
 
     /// The texts that a Want's [`Bearing`] is made of.

@@ -12,6 +12,11 @@ const LEAST_PART: usize = 32;
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
 
+/// How many threads can work at once.
+pub fn cores() -> usize {
+    *CORES
+}
+
 /// Runs some work on a thread that may block.
 ///
 /// # Errors

@@ -126,6 +126,13 @@ impl Reader {
         self.specs.keys()
     }
 
+    /// One name for a [kind](Wording::kind) of thing and all that the vocabulary calls the same.
+    pub fn usual_kind(&self, kind: &str) -> String {
+        let synonyms = self.vocabulary.synonyms(kind).iter().filter(|it| it.is_exact);
+        let words = synonyms.map(|it| it.term.as_str()).filter(|it| it.chars().all(char::is_alphabetic));
+        words.fold(kind, Ord::min).to_owned()
+    }
+
     /// Reads a listing's words and facts.
     pub fn read_listing(&self, listing: &Listing) -> ListingReading {
         listing::read(self, listing)

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use iwant_core::{Error, ErrorKind, JsonObject, ProtocolVersion, Result, limits};
+use iwant_match::Matcher;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -48,6 +49,7 @@ pub struct Announced {
 pub struct Discovery {
     capabilities: Capabilities,
     readiness: Vec<Arc<dyn Readiness>>,
+    matcher: Matcher,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -58,6 +60,8 @@ struct Capabilities {
     /// A key may have its own rate and watch limits. A rate of 0 is no limit.
     limits: JsonObject,
     tools: Vec<&'static str>,
+    /// The sentence model that judges kinds of things, or null if words alone do.
+    x_iwant_meaning: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -89,6 +93,7 @@ impl Discovery {
         others: &[Operation],
         announced: Announced,
         readiness: Vec<Arc<dyn Readiness>>,
+        matcher: Matcher,
     ) -> [Operation; 3] {
         let Announced { mut features, limits: mut all_limits } = announced;
         features.extend([
@@ -113,8 +118,9 @@ impl Discovery {
             features,
             limits: all_limits,
             tools: tools.chain([HEALTH, CAPABILITIES]).collect(),
+            x_iwant_meaning: None,
         };
-        let this = &Arc::new(Self { capabilities, readiness });
+        let this = &Arc::new(Self { capabilities, readiness, matcher });
         [
             Operation::new(HEALTH, "Says whether the server is ready to answer. Example: {}", this, Self::health)
                 .route(Method::Get, "/health"),
@@ -148,7 +154,8 @@ impl Discovery {
     }
 
     async fn capabilities(&self, _: Call, _: NoArguments) -> Result<Capabilities> {
-        Ok(self.capabilities.clone())
+        let x_iwant_meaning = self.matcher.meaning().map(|meaning| meaning.name().to_owned());
+        Ok(Capabilities { x_iwant_meaning, ..self.capabilities.clone() })
     }
 
     async fn conformance(&self, _: Call, _: NoArguments) -> Result<Conformance> {

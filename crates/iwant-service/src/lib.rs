@@ -29,6 +29,7 @@ pub mod jobs;
 mod keys;
 #[doc(hidden)]
 pub mod live;
+pub mod meaning;
 #[doc(hidden)]
 pub mod metrics;
 #[doc(hidden)]

@@ -10,6 +10,7 @@ use iwant_store::oversight::{Backlog, OversightStore};
 use serde::Serialize;
 
 use crate::Clock;
+use crate::meaning::ModelInForce;
 use crate::metrics::Metrics;
 
 /// An idle worker starts due work within seconds, so this much later something is wrong.
@@ -29,6 +30,8 @@ pub struct Monitor {
     pub changes: Arc<dyn ChangeFeed>,
     /// How far it has followed them, if there is an index.
     pub index_position: Box<dyn Fn() -> Option<Seq> + Send + Sync>,
+    /// The model and its vectors.
+    pub model: Arc<ModelInForce>,
 }
 
 /// How one part is doing.
@@ -69,7 +72,9 @@ impl Monitor {
     /// `internal` if they cannot be written.
     pub async fn metrics(&self) -> Result<String> {
         let store_up = |value| ("store_up", "Whether the database answers", value);
-        let Ok(Ok((backlog, index_lag))) = tokio::time::timeout(PATIENCE, self.look()).await else {
+        let look = async { tokio::try_join!(self.look(), self.model.lag()) };
+        let Ok(Ok(((backlog, index_lag), vector_lag))) = tokio::time::timeout(PATIENCE, look).await
+        else {
             return self.metrics.render(&[store_up(0.0)]);
         };
         let seconds = |due| self.waited(due).as_secs_f64();
@@ -80,6 +85,11 @@ impl Monitor {
                 "index_lag_changes",
                 "Changes that the index has yet to take in",
                 index_lag.unwrap_or(0) as f64,
+            ),
+            (
+                "vector_lag_changes",
+                "Changes that the sentence model has yet to read",
+                vector_lag.unwrap_or(0) as f64,
             ),
             (
                 "oldest_due_check_seconds",
@@ -133,7 +143,7 @@ impl Monitor {
         };
         let queues =
             [("watch checks", check), ("webhooks", delivery), ("mail queue", mail)].map(queue);
-        Ok(index.into_iter().chain([workers]).chain(queues).collect())
+        Ok(index.into_iter().chain([self.model.finding().await?, workers]).chain(queues).collect())
     }
 
     async fn look(&self) -> Result<(Backlog, Option<u64>)> {

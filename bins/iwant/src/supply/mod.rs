@@ -11,7 +11,6 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, bail, ensure};
 use clap::{Args, Subcommand};
 use humantime::format_duration;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use iwant_app::{Base, Settings, UrlImporter};
 use iwant_core::Timestamp;
 use iwant_store::feeds::SourceStatus;
@@ -265,14 +264,7 @@ async fn sources(base: &Base, name: Option<&str>) -> Result<Vec<SourceStatus>> {
     Ok(sources)
 }
 
-/// Draws on a terminal alone, and leaves nothing behind.
 fn with_progress(feed: Feed) -> Feed {
-    let (bar, template) = match feed.size() {
-        Some(size) => (ProgressBar::new(size), "{wide_bar} {bytes}/{total_bytes}, {eta} left"),
-        None => (ProgressBar::no_length(), "{spinner} {bytes} read"),
-    };
-    let style =
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = iwant_app::process::progress_bar(feed.size());
     feed.on_progress(move |bytes| bar.inc(bytes))
 }

@@ -21,7 +21,7 @@ pub(super) fn install(base: &Base, parts: &mut Parts, search: Arc<Search>, monit
         secrets: Secrets::new(context.clone()),
         sessions: Sessions::new(context.clone(), keys.clone(), store.clone()),
         keys,
-        reports: Reports::new(Secrets::new(context.clone()), store.clone()),
+        reports: Reports::new(Secrets::new(context.clone()), store.clone(), search.matcher().clone()),
         monitor,
         search,
         interests: interests::open(base),

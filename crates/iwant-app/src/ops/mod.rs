@@ -40,6 +40,7 @@ pub(crate) fn install(base: &Base, parts: &mut Parts, matching: &Matching) -> Re
         store: base.store.clone(),
         changes: base.store.clone(),
         index_position: Box::new(move || index.as_ref().map(|index| index.position())),
+        model: matching.model.clone(),
     });
     console::install(base, parts, matching.search.clone(), monitor.clone());
     let (search, store) = (matching.search.clone(), &base.store);

@@ -80,6 +80,9 @@ pub struct Settings {
     pub max_watches_per_key: u32,
     /// The currency of an amount that names none. Without it, that of most listings.
     pub default_currency: Option<Currency>,
+    /// The sentence model: `off`, a name on Hugging Face, or a folder. Without it, the default one
+    /// for the catalogue's language.
+    pub meaning: Option<String>,
     /// How long a Want stays open if it names no expiry.
     #[serde(deserialize_with = "duration")]
     pub want_lifetime: Duration,
@@ -190,6 +193,7 @@ impl Default for Settings {
             max_watches_per_agent: 100,
             max_watches_per_key: 100_000,
             default_currency: None,
+            meaning: None,
             want_lifetime: 30 * DAY,
             max_want_lifetime: 365 * DAY,
             users_agreed_to_sharing: false,

@@ -44,6 +44,8 @@ impl Database {
     pub(crate) fn settings(&self, toml: &str) -> Settings {
         let mut settings = Settings::from_toml(toml).unwrap();
         settings.data_dir = self.folder.path().into();
+        // What the machine's cache holds must not decide a test.
+        settings.meaning.get_or_insert_with(|| "off".into());
         settings.database_url = self.url.clone().map(Into::into);
         settings
     }

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use iwant_service::people::Secrets;
-use iwant_service::reports::Reports;
 use serde_json::{Value, json};
 
 use crate::harness::{Database, TestApp};
@@ -15,13 +13,7 @@ async fn post_as(test: &TestApp, user: usize, path: &str, body: Value) {
 }
 
 async fn report(test: &TestApp) -> Value {
-    let base = test.app.base();
-    json!(
-        Reports::new(Secrets::new(base.context.clone()), base.store.clone())
-            .report(2)
-            .await
-            .unwrap()
-    )
+    json!(test.app.report(2).await.unwrap())
 }
 
 async fn the_report_agrees_with_a_scripted_history(test: TestApp) {

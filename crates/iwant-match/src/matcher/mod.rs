@@ -14,7 +14,8 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use iwant_core::{Currency, Demand, Listing, Match, Result, Timestamp};
 use iwant_read::{Census, Reader, Setting};
-use iwant_store::listings::SourcedListing;
+use iwant_store::listings::{FeedPosition, Seq, SourcedListing};
+use iwant_store::vectors::Embedded;
 use ring::hmac;
 
 use self::search::Scope;
@@ -129,6 +130,22 @@ impl Matcher {
         if let InForce::Model(meaning) = self.in_force() { Some(meaning) } else { None }
     }
 
+    /// Whether a model is in force that this process does not have.
+    pub fn lacks_the_model(&self) -> bool {
+        matches!(**self.meaning.load(), InForce::Lacking(_))
+    }
+
+    /// The record that all listings up to a change have their vectors. Another reading gives
+    /// other gists, so it starts over.
+    pub fn embedded(&self, feed: &FeedPosition, through: Seq) -> Embedded {
+        Embedded { store_id: format!("{} {:x}", feed.store_id, self.reader.version()), through }
+    }
+
+    /// The change up to which no listing's score waits for a vector.
+    pub fn embedded_through(&self, feed: &FeedPosition) -> Seq {
+        self.meaning().map_or(Seq::MAX, |it| it.known_through(&self.embedded(feed, 0).store_id))
+    }
+
     /// Reads a [validated](Demand::validated) demand as a search would, to judge by words alone.
     pub fn read(&self, demand: &Demand, now: Timestamp) -> Query {
         Query::new(&self.reader, demand, self.setting(&self.census.current().census, now))
@@ -146,7 +163,7 @@ impl Matcher {
         self.currency(&Demand::new(""))
     }
 
-    /// The kind of thing that a title asks for, by which Wants can be grouped.
+    /// The kind of thing that a title asks for, in its own words.
     pub fn kind_of_thing(&self, title: &str) -> String {
         self.reader.read_title(title, "", &self.census.current().census).kind
     }

@@ -6,10 +6,13 @@ use iwant_core::{Demand, Error, Listing, MatchResponse, Result, Sort, Timestamp,
 use iwant_store::listings::{Seq, SourcedListing};
 
 use super::fan_out::Answers;
-use super::{InForce, Matcher, notes, page};
+use super::{Matcher, notes, page};
 use crate::catalogue::{Order, Page};
 use crate::cursor::Cursor;
 use crate::{Edition, Judge, Score};
+
+/// Fewer vectors than this are there before an agent could act on a note.
+const MANY_PENDING: Seq = 1000;
 
 /// Which supply a search covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,7 +145,8 @@ impl Matcher {
             notes.extend(summary.sample.map(notes::sample));
             (response.total, response.facets) = (Some(summary.products), Some(summary.shown()));
         }
-        let lacks_the_model = matches!(self.in_force(), InForce::Lacking(_));
+        notes.extend(self.pending_vectors(position).filter(|_| !options.is_background));
+        let lacks_the_model = self.lacks_the_model();
         notes.extend(
             lacks_the_model.then(|| {
                 "This server lacks the model in force, so it matched by words alone.".into()
@@ -161,6 +165,13 @@ impl Matcher {
             emptied_by: blamed.into_iter().next(),
             failed,
             judge,
+        })
+    }
+
+    fn pending_vectors(&self, searched: Option<Seq>) -> Option<String> {
+        let pending = searched?.saturating_sub(self.meaning()?.last_known());
+        (pending >= MANY_PENDING).then(|| {
+            format!("The latest {pending} listings are found by their words alone for now.")
         })
     }
 

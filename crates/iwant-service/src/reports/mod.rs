@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use iwant_core::{Error, Result, Timestamp};
+use iwant_match::{Matcher, parallel};
 use iwant_store::reports::{Day, DemandReport, ReportStore, SMALLEST_GROUP, Totals};
 use serde::Serialize;
 
@@ -28,6 +29,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 pub struct Reports {
     secrets: Secrets,
     store: Arc<dyn ReportStore>,
+    matcher: Matcher,
 }
 
 /// A report, with what it covers.
@@ -58,9 +60,9 @@ impl Report {
 }
 
 impl Reports {
-    /// Reports on this store.
-    pub fn new(secrets: Secrets, store: Arc<dyn ReportStore>) -> Self {
-        Self { secrets, store }
+    /// Reports on this store, in which the matcher's model says which kinds are the same.
+    pub fn new(secrets: Secrets, store: Arc<dyn ReportStore>, matcher: Matcher) -> Self {
+        Self { secrets, store, matcher }
     }
 
     /// The report on the Wants and searches that were made in the last `days`.
@@ -72,7 +74,12 @@ impl Reports {
         let (since, until) = (self.start(days)?, self.secrets.now());
         let mut demand = self.store.demand_report(since).await?;
         let searches = self.store.unmet_searches(since).await?;
-        let unmet = unmet::by_kind(&self.secrets, std::mem::take(&mut demand.unmet), searches)?;
+        let groups = unmet::by_kind(&self.secrets, std::mem::take(&mut demand.unmet), searches)?;
+        let groups = match self.matcher.meaning() {
+            Some(meaning) => parallel::compute(move || unmet::rolled_up(groups, &meaning)).await??,
+            None => groups,
+        };
+        let unmet = unmet::shown(groups);
         Ok(Report { since, until, smallest_group: SMALLEST_GROUP, unmet, demand })
     }
 

@@ -12,7 +12,7 @@ const CHANGED_CHARS: usize = 2;
 pub(crate) fn thing_wanted(matcher: &Matcher, title: &str) -> Thing {
     let kind = matcher.kind_of_thing(title);
     let wording: Vec<_> = kind.split(' ').map(|word| as_typed(word, title)).collect();
-    Thing { wording: wording.join(" "), kind }
+    Thing { wording: wording.join(" "), kind: matcher.reader().usual_kind(&kind) }
 }
 
 /// A word of the kind, with the accents and the ending that reading took from it.

@@ -129,6 +129,10 @@ impl Follower {
 
     /// One step of the cycle. After a failure, the next begins from what the store has.
     async fn advance(&self, shards: Shards) -> Result<Progress> {
+        // By words alone it would announce what the other servers score lower.
+        if self.watches.search.matcher().lacks_the_model() {
+            return Ok(Progress::Idle);
+        }
         let state = &mut *self.state.lock().await;
         let is_same_share = state.subject.as_ref().is_some_and(|(own, _)| *own == shards);
         let mut cycle = match state.cycle.take().filter(|_| is_same_share) {

@@ -48,6 +48,9 @@ impl Searching {
 
     async fn check_due(&self, shards: Shards, overdue_by: Duration) -> Result<Progress> {
         let watches = &self.watches;
+        if watches.search.matcher().lacks_the_model() {
+            return Ok(Progress::Idle);
+        }
         let due = watches
             .store
             .due_watches(self.kind, shards, BATCH, watches.context.now() - overdue_by)
@@ -80,7 +83,7 @@ impl Searching {
     async fn first_check(&self, mut due: DueWatch, feed: &FeedPosition) -> Result<Option<Draft>> {
         let matcher = self.watches.search.matcher();
         let meaning = matcher.meaning().filter(|_| matcher.has_an_index());
-        let embedded = meaning.as_ref().map_or(Seq::MAX, |it| it.known_through(&feed.store_id));
+        let embedded = meaning.as_ref().map_or(Seq::MAX, |_| matcher.embedded_through(feed));
         if embedded < due.start.since {
             return Ok(None);
         }
