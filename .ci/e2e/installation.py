@@ -82,13 +82,16 @@ class Installation:
         self.folder = folder
         self.binaries = BINARIES
         self.wrapper: list[str] = []
+        self.variables: dict[str, str] = {}
         self.data_dir = folder / "data"
-        self.settings = {"data_dir": str(self.data_dir), "rate_limit_per_minute": "0", **settings}
+        usual = {"data_dir": str(self.data_dir), "rate_limit_per_minute": "0", "meaning": "off"}
+        self.settings = usual | settings
         self.processes: list[Process] = []
 
     def env(self, **settings: str) -> dict[str, str]:
         own = {f"IWANT_{name.upper()}": value for name, value in (self.settings | settings).items()}
-        return {"PATH": os.environ["PATH"], **own}
+        for_the_hub = {k: v for k, v in os.environ.items() if k.startswith(("HF_", "SSL_CERT_"))}
+        return {"PATH": os.environ["PATH"], **for_the_hub, **self.variables, **own}
 
     def run(self, program: str, *args: object, **settings: str) -> subprocess.CompletedProcess[str]:
         """Runs a program to its end, whatever its exit code."""

@@ -1,6 +1,7 @@
 //! The iwant command line.
 
 mod backup;
+mod catalogue;
 mod conformance;
 mod doctor;
 mod interests;
@@ -58,6 +59,12 @@ enum Command {
     Supply(supply::Command),
     /// Search the supply as an agent would
     Search(Box<search::Command>),
+    /// Say what is sold, as an agent is told it
+    Catalogue {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Print the matches of watches as they come, or forward them to a local URL
     Listen(listen::Command),
     /// Add, list and remove the sellers who receive interests
@@ -121,6 +128,7 @@ async fn run(Arguments { command, demo, config }: Arguments) -> Result<()> {
         Command::Key(command) => command.run(settings()?).await,
         Command::Supply(command) => command.run(settings()?).await,
         Command::Search(command) => command.run(settings()?).await,
+        Command::Catalogue { json } => catalogue::run(settings()?, json).await,
         Command::Listen(command) => command.run(settings).await,
         Command::Seller(command) => command.run(settings()?).await,
         Command::Interests(command) => command.run(settings()?).await,

@@ -5,6 +5,7 @@ use axum::Router;
 use iwant_core::Listing;
 use iwant_http::pages::Pages;
 use iwant_http::{Observer, Policy};
+use iwant_service::catalogue::Description;
 use iwant_service::jobs::{Job as _, Worker};
 use iwant_service::monitor::{Finding, State};
 use iwant_service::people::Secrets;
@@ -167,13 +168,23 @@ impl App {
         Ok(())
     }
 
+    /// What is sold, as `demand.describe_catalogue` says it.
+    ///
+    /// # Errors
+    ///
+    /// If the index fails.
+    pub async fn describe_catalogue(&self) -> Result<Description> {
+        Ok(self.matching.guide.description().await?)
+    }
+
     /// The demand of the last so many days, as `iwant report` shows it.
     ///
     /// # Errors
     ///
     /// If `days` is out of range, or the store fails.
     pub async fn report(&self, days: u32) -> Result<Report> {
-        let (secrets, matcher) = (Secrets::new(self.base.context.clone()), self.matching.search.matcher());
+        let (secrets, matcher) =
+            (Secrets::new(self.base.context.clone()), self.matching.search.matcher());
         Ok(Reports::new(secrets, self.base.store.clone(), matcher.clone()).report(days).await?)
     }
 

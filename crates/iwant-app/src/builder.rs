@@ -168,7 +168,12 @@ fn seal_api(base: &Base, parts: &mut Parts, matcher: Matcher) -> Api {
     let rate = base.settings.rate_limit_per_minute;
     announced.limits.insert("rate_limit_requests_per_minute".into(), rate.into());
     parts.readiness.insert(0, Arc::new(StoreAnswers(base.store.clone())));
-    operations.extend(Discovery::operations(&operations, announced, parts.readiness.clone(), matcher));
+    operations.extend(Discovery::operations(
+        &operations,
+        announced,
+        parts.readiness.clone(),
+        matcher,
+    ));
     parts.authenticators.insert(0, Arc::new(base.keys()));
     Api::new(operations, parts.authenticators.clone())
 }

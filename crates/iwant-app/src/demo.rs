@@ -8,6 +8,12 @@ use crate::{App, Base, Result, Role, Settings, data_dir};
 
 const SOURCE: &str = "demo";
 const CATALOGUE: &str = include_str!("../demo/catalogue.jsonl");
+const COMMANDS: [&str; 4] = [
+    "iwant --demo catalogue",
+    "iwant --demo search 'black dress size small' --facets",
+    "iwant --demo search 'cheapest apartment' --place 'Chicago, IL' --radius-km 30",
+    "iwant --demo search 'something to sleep in when camping'",
+];
 const KEY_NAME: &str = "demo";
 /// Keeps the key readable, so that a pasted configuration still works after a restart.
 const KEY_FILE: &str = "agent.key";
@@ -50,6 +56,7 @@ pub async fn tour(app: &App) -> Result<String> {
         format!("Your key: {key}"),
         crate::ops::console::tour(app.base()).await?,
         format!("Search:\n\ncurl {search} -H 'Authorization: Bearer {key}' -d '{want}'"),
+        ["Or from here:\n"].into_iter().chain(COMMANDS).collect::<Vec<_>>().join("\n"),
         format!(
             "Keep watching, and follow what is found:\n\n\
              curl {watches} -H 'Authorization: Bearer {key}' -d '{watch}'\n\

@@ -50,7 +50,8 @@ pub use iwant_store::interests::SellerStatus;
 pub use iwant_store::keys::{Key, Role};
 // The crates whose types and traits appear in the builder, at the versions that it takes.
 pub use {
-    iwant_core, iwant_match, iwant_meaning, iwant_read, iwant_store, iwant_store_sql, iwant_supply, iwant_webhook,
+    iwant_core, iwant_match, iwant_meaning, iwant_read, iwant_store, iwant_store_sql, iwant_supply,
+    iwant_webhook,
 };
 
 pub use self::{

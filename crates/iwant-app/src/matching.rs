@@ -8,6 +8,7 @@ use iwant_core::ErrorKind;
 use iwant_index::{EmbeddedIndex, Index};
 use iwant_match::{CensusCache, Matcher};
 use iwant_read::Reader;
+use iwant_service::catalogue::Guide;
 use iwant_service::discovery::Readiness;
 use iwant_service::jobs::{Job, Progress};
 use iwant_service::meaning::{Embedding, ModelInForce, Preference};
@@ -15,7 +16,6 @@ use iwant_service::people::Secrets;
 use iwant_service::reports::SearchTally;
 use iwant_service::search::Search;
 use iwant_service::supply::freshness_job;
-use iwant_service::vocabulary::Vocabulary;
 use iwant_service::wants::Wants;
 
 use crate::parts::Parts;
@@ -27,6 +27,7 @@ pub(crate) struct Matching {
     pub(crate) search: Arc<Search>,
     /// There is none when the embedder brings its own catalogue.
     pub(crate) index: Option<Arc<dyn Index>>,
+    pub(crate) guide: Arc<Guide>,
     pub(crate) model: Arc<ModelInForce>,
     pub(crate) embedding: Arc<Embedding>,
 }
@@ -89,10 +90,13 @@ pub(crate) async fn install(
     let search = Arc::new(search);
     let wants = Wants::new(context.clone(), store.clone(), search.clone(), settings.lifetime());
     let own = search.operations().into_iter().chain(Arc::new(wants).operations());
-    let own = own.chain(Arc::new(Vocabulary::new(matcher, store.clone())).operations());
+    let counted = index.clone();
+    let position = move || counted.as_ref().map(|index| index.position());
+    let guide = Arc::new(Guide::new(matcher, store.clone(), context.clock.clone(), position));
+    let own = own.chain(guide.operations());
     // First in the list of tools, where a model looks first.
     parts.operations.splice(..0, own);
-    Ok(Matching { search, index, model, embedding })
+    Ok(Matching { search, index, guide, model, embedding })
 }
 
 async fn open_index(

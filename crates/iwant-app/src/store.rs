@@ -8,6 +8,7 @@ use iwant_store::meta::{MetaStore, RarityStore};
 use iwant_store::oversight::OversightStore;
 use iwant_store::reports::ReportStore;
 use iwant_store::sessions::SessionStore;
+use iwant_store::vectors::VectorStore;
 use iwant_store::wants::WantStore;
 use iwant_store::watches::StandingWantStore;
 
@@ -32,6 +33,7 @@ store! {
     OversightStore,
     ReportStore,
     SessionStore,
+    VectorStore,
     WantStore,
     StandingWantStore,
     CopyStore,

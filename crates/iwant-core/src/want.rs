@@ -51,7 +51,7 @@ pub struct Want {
     /// When it was stored.
     #[serde(default = "unstated")]
     pub created_at: Timestamp,
-    /// When its status last changed.
+    /// When its status or budget last changed.
     #[serde(default = "unstated")]
     pub updated_at: Timestamp,
     /// Whether it still stands.
@@ -130,6 +130,16 @@ impl Want {
         demand.price_cents.take_if(|_| self.no_budget);
         demand.price_currency.take_if(|_| self.any_currency);
         demand
+    }
+
+    /// The same Want with another ceiling on the price, in its currency.
+    #[must_use]
+    pub fn with_budget(mut self, budget: Amount, now: Timestamp) -> Self {
+        self.body.price_cents = Some(budget);
+        if let Some(ceiling) = &mut self.body.constraints.rules.price_max {
+            *ceiling = budget;
+        }
+        Self { no_budget: false, any_currency: false, updated_at: now, ..self }
     }
 
     /// The Want as it stands at `now`: never open past its expiry.

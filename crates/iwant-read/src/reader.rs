@@ -121,6 +121,11 @@ impl Reader {
         &self.verticals
     }
 
+    /// Whether a vertical is one that every reader knows, and not the operator's.
+    pub fn is_built_in(vertical: &Vertical) -> bool {
+        VERTICALS.contains(&(&vertical.id, &vertical.display_name, &vertical.description))
+    }
+
     /// The spec keys that filter.
     pub fn spec_keys(&self) -> impl Iterator<Item = &SpecKey> {
         self.specs.keys()
@@ -129,7 +134,8 @@ impl Reader {
     /// One name for a [kind](Wording::kind) of thing and all that the vocabulary calls the same.
     pub fn usual_kind(&self, kind: &str) -> String {
         let synonyms = self.vocabulary.synonyms(kind).iter().filter(|it| it.is_exact);
-        let words = synonyms.map(|it| it.term.as_str()).filter(|it| it.chars().all(char::is_alphabetic));
+        let words =
+            synonyms.map(|it| it.term.as_str()).filter(|it| it.chars().all(char::is_alphabetic));
         words.fold(kind, Ord::min).to_owned()
     }
 

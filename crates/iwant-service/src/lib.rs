@@ -17,6 +17,7 @@
 
 mod api;
 mod caller;
+pub mod catalogue;
 pub mod console;
 mod context;
 #[doc(hidden)]
@@ -49,8 +50,6 @@ pub mod search;
 #[doc(hidden)]
 pub mod supply;
 mod vault;
-#[doc(hidden)]
-pub mod vocabulary;
 #[doc(hidden)]
 pub mod wants;
 #[doc(hidden)]

@@ -27,6 +27,7 @@ const CREATE: &str = "Stores what a buyer wants and returns its matches. Use it 
     [\"price_max\"]}, \"client_token\": \"any unique text\"}";
 const GET: &str = "Reads a stored Want with the matches that it was first answered with. Search again for \
     present ones. Example: {\"want_id\": \"8f3c2e10-3b4a-4d2e-9f8c-1a2b3c4d5e6f\"}";
+const LIST: &str = "Lists the caller's Wants, newest first. Example: {}";
 const DELETE: &str = "Deletes a Want for good, with its matches, outcomes and watch. Example: {\"want_id\": \
     \"8f3c2e10-3b4a-4d2e-9f8c-1a2b3c4d5e6f\"}";
 const RECORD: &str = "Reports what the buyer did with a match of a stored Want. purchased needs value_cents, \
@@ -34,6 +35,8 @@ const RECORD: &str = "Reports what the buyer did with a match of a stored Want. 
     \"8f3c2e10-3b4a-4d2e-9f8c-1a2b3c4d5e6f\", \"match_id\": \"m_6c1d0e5f2a7b9c34\", \"event\": \"clicked\"}";
 const DELETE_USER: &str = "Deletes all that the end user named in X-IWant-User has stored: Wants, matches, \
     outcomes and watches.";
+
+const USUAL_PAGE: usize = 20;
 
 /// The Wants of all agents.
 pub struct Wants {
@@ -76,7 +79,7 @@ struct NewWant {
     /// When the Want stops being open.
     #[serde(default, deserialize_with = "wire::until")]
     expires_at: Option<Timestamp>,
-    /// Matches to return. The default is 20.
+    /// Matches to return, up to 50.
     #[schemars(range(min = 1, max = limits::PAGE_SIZE))]
     limit: Option<usize>,
     /// Makes a retry safe: a call with the same token returns the first call's result.
@@ -104,6 +107,22 @@ fn require_budget(schema: &mut schemars::Schema) {
 struct WantName {
     /// The id of the Want.
     want_id: WantId,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Paging {
+    /// Entries in a page.
+    #[schemars(range(min = 1, max = limits::PAGE_SIZE))]
+    limit: Option<usize>,
+    /// The next_cursor of the page before.
+    cursor: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct WantPage {
+    wants: Vec<Want>,
+    /// Null on the last page.
+    next_cursor: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -142,13 +161,15 @@ impl Wants {
     }
 
     /// Its tools and routes.
-    pub fn operations(self: &Arc<Self>) -> [Operation; 5] {
+    pub fn operations(self: &Arc<Self>) -> [Operation; 6] {
         [
             Operation::new("demand.create_want", CREATE, self, Self::create)
                 .route(Method::Post, "/wants")
                 .reaches_outside(),
             Operation::new("demand.get_want", GET, self, Self::get)
                 .route(Method::Get, "/wants/{want_id}"),
+            Operation::new("demand.list_wants", LIST, self, Self::list)
+                .route(Method::Get, "/wants"),
             Operation::new("demand.delete_want", DELETE, self, Self::delete)
                 .route(Method::Delete, "/wants/{want_id}"),
             Operation::new("demand.record_outcome", RECORD, self, Self::record_outcome)
@@ -208,6 +229,21 @@ impl Wants {
             .ok_or_else(no_such_want)
     }
 
+    async fn list(&self, agent: Agent, Paging { limit, cursor }: Paging) -> Result<WantPage> {
+        let limit = limit.unwrap_or(USUAL_PAGE);
+        if !(1..=limits::PAGE_SIZE).contains(&limit) {
+            let problem = format_args!("must lie between 1 and {}", limits::PAGE_SIZE);
+            return Err(Error::invalid("limit", problem));
+        }
+        let behind = cursor.filter(|it| !it.is_empty()).map(|it| read_cursor(&it)).transpose()?;
+        let mut wants = self.store.wants(&agent.owner, behind, limit + 1).await?;
+        let last = wants.get(limit - 1).filter(|_| wants.len() > limit);
+        let next_cursor = last.map(|last| format!("{}_{}", last.created_at.unix_millis(), last.id));
+        wants.truncate(limit);
+        let now = self.context.now();
+        Ok(WantPage { wants: wants.into_iter().map(|want| want.at(now)).collect(), next_cursor })
+    }
+
     async fn delete(&self, agent: Agent, WantName { want_id }: WantName) -> Result<Deleted> {
         let deleted = self.store.delete_want(&agent.owner, want_id).await?;
         deleted.then_some(Deleted { deleted, id: want_id }).ok_or_else(no_such_want)
@@ -257,6 +293,14 @@ impl fmt::Debug for Wants {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Wants").field("lifetime", &self.lifetime).finish_non_exhaustive()
     }
+}
+
+fn read_cursor(cursor: &str) -> Result<(Timestamp, WantId)> {
+    let read = |(millis, id): (&str, &str)| {
+        Some((Timestamp::from_unix_millis(millis.parse().ok()?), id.parse().ok()?))
+    };
+    let wrong = || Error::invalid("cursor", "is not a next_cursor of this list; send it unchanged");
+    cursor.split_once('_').and_then(read).ok_or_else(wrong)
 }
 
 fn no_such_want() -> Error {

@@ -15,8 +15,13 @@ macro_rules! migrations {
     };
 }
 
-pub(crate) const MIGRATIONS: &[(&str, Script)] =
-    migrations!["0001_first", "0003_safeguards", "0004_people", "0006_vectors"];
+pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations![
+    "0001_first",
+    "0003_safeguards",
+    "0004_people",
+    "0005_wants_by_age",
+    "0006_vectors"
+];
 
 /// Applies what is missing in one transaction, so processes that start together take turns.
 pub(crate) async fn run(db: &Database) -> Result<()> {

@@ -15,7 +15,7 @@ pub(crate) fn end_user(owner: &Owner) -> &str {
     owner.user.as_deref().unwrap_or_default()
 }
 
-/// A Want's status is kept beside its body, which is written once.
+/// A Want's status is kept beside its body, which is seldom written.
 pub(crate) fn with_status(Json(mut want): Json<Want>, status: WantStatus, at: Timestamp) -> Want {
     (want.status, want.updated_at) = (status, at);
     want
@@ -128,6 +128,24 @@ impl WantStore for SqlStore {
             (id, &owner.agent, end_user(owner)),
         );
         Ok(row.optional(&self.db).await?.map(stored))
+    }
+
+    async fn wants(
+        &self,
+        owner: &Owner,
+        behind: Option<(Timestamp, WantId)>,
+        limit: usize,
+    ) -> Result<Vec<Want>> {
+        let (created_at, id) =
+            behind.unwrap_or((Timestamp::MAX, WantId::from_random_bytes([0; 16])));
+        let rows = query(
+            "SELECT body, status, updated_at FROM iwant_wants
+             WHERE agent = $1 AND end_user = $2 AND (created_at, id) < ($3, $4)
+             ORDER BY created_at DESC, id DESC LIMIT $5",
+            (&owner.agent, end_user(owner), created_at, id, limit),
+        );
+        let want = |(body, status, updated_at)| with_status(body, status, updated_at);
+        Ok(rows.all(&self.db).await?.into_iter().map(want).collect())
     }
 
     async fn delete_want(&self, owner: &Owner, id: WantId) -> Result<bool> {

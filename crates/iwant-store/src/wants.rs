@@ -54,6 +54,15 @@ pub trait WantStore: Send + Sync {
     /// One of the owner's Wants.
     async fn want(&self, owner: &Owner, id: WantId) -> Result<Option<StoredWant>>;
 
+    /// Up to `limit` of the owner's Wants, those of watches too, by their time of creation and
+    /// then their id, both descending, and from behind such a pair.
+    async fn wants(
+        &self,
+        owner: &Owner,
+        behind: Option<(Timestamp, WantId)>,
+        limit: usize,
+    ) -> Result<Vec<Want>>;
+
     /// Deletes a Want with its matches, outcomes, token and watch. Returns whether it existed.
     async fn delete_want(&self, owner: &Owner, id: WantId) -> Result<bool>;
 

@@ -6,24 +6,29 @@ use iwant_service::console::{Console, Sessions};
 use iwant_service::monitor::Monitor;
 use iwant_service::people::Secrets;
 use iwant_service::reports::Reports;
-use iwant_service::search::Search;
 
+use crate::matching::Matching;
 use crate::parts::Parts;
 use crate::{Base, Result, Role, interests};
 
 const DEMO_KEY: &str = "demo console";
 
-pub(super) fn install(base: &Base, parts: &mut Parts, search: Arc<Search>, monitor: Arc<Monitor>) {
+pub(super) fn install(base: &Base, parts: &mut Parts, matching: &Matching, monitor: Arc<Monitor>) {
     let Base { store, context, .. } = base;
-    let keys = Arc::new(base.keys());
+    let (keys, search) = (Arc::new(base.keys()), matching.search.clone());
     let console = Console {
         context: context.clone(),
         secrets: Secrets::new(context.clone()),
         sessions: Sessions::new(context.clone(), keys.clone(), store.clone()),
         keys,
-        reports: Reports::new(Secrets::new(context.clone()), store.clone(), search.matcher().clone()),
+        reports: Reports::new(
+            Secrets::new(context.clone()),
+            store.clone(),
+            search.matcher().clone(),
+        ),
         monitor,
         search,
+        guide: matching.guide.clone(),
         interests: interests::open(base),
         feeds: store.clone(),
         offers: store.clone(),

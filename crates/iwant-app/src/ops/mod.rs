@@ -42,7 +42,7 @@ pub(crate) fn install(base: &Base, parts: &mut Parts, matching: &Matching) -> Re
         index_position: Box::new(move || index.as_ref().map(|index| index.position())),
         model: matching.model.clone(),
     });
-    console::install(base, parts, matching.search.clone(), monitor.clone());
+    console::install(base, parts, matching, monitor.clone());
     let (search, store) = (matching.search.clone(), &base.store);
     let (values, feeds, mail) = (store.clone(), store.clone(), store.clone());
     Ok(Doctor { monitor, keys: base.keys(), values, feeds, mail, search, tokens })

@@ -23,6 +23,7 @@ macro_rules! on_both_databases {
 
 mod bad_requests;
 mod browser;
+mod catalogue;
 mod console;
 mod formats;
 mod harness;
@@ -30,6 +31,7 @@ mod interests;
 mod keys;
 mod live;
 mod mcp;
+mod meaning;
 mod ops;
 mod reports;
 mod schemas;

@@ -110,10 +110,73 @@ async fn tools_are_fit_for_any_model() {
                 .any(|word| schema.to_string().contains(word)),
             "{name}"
         );
+    }
+}
+
+#[tokio::test]
+async fn every_example_fits_its_schema() {
+    let test = TestApp::on(Database::sqlite()).await;
+    let listed = test.post("/mcp", json!({"method": "tools/list"})).await.ok();
+    for tool in listed["result"]["tools"].as_array().unwrap() {
+        let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
         let (_, example) =
             tool["description"].as_str().unwrap().split_once("Example: ").expect(name);
         let example: Value =
             serde_json::Deserializer::from_str(example).into_iter().next().unwrap().expect(name);
         assert!(jsonschema::is_valid(schema, &example), "the example of {name} breaks its schema");
     }
+}
+
+/// As a client writes it that puts a space after each comma and colon.
+fn spaced_length(json: &Value) -> usize {
+    let text = json.to_string();
+    text.chars().count() + text.matches("\":").count() + text.matches(",\"").count()
+}
+
+#[tokio::test]
+async fn an_assistant_gets_every_tool_in_few_characters() {
+    let test = TestApp::on(Database::sqlite()).await;
+    let list = async |path| test.post(path, json!({"method": "tools/list"})).await.ok();
+    let mut tools = list("/mcp/chat").await["result"]["tools"].take();
+    for tool in tools.as_array_mut().unwrap() {
+        tool.as_object_mut().unwrap().remove("outputSchema");
+    }
+    assert!(spaced_length(&tools) <= 20_000, "{} in {tools}", spaced_length(&tools));
+    let whole = list("/mcp").await;
+    assert_eq!(tools.as_array().unwrap().len(), whole["result"]["tools"].as_array().unwrap().len());
+}
+
+#[tokio::test]
+async fn a_search_is_short_unless_an_assistant_asks_for_more() {
+    let test = TestApp::on(Database::sqlite()).await;
+    let listing = |(kind, link, n): (&str, usize, usize)| {
+        let attributes = (0..30).map(|it| (format!("fact_{it}"), json!("long ".repeat(it + 1))));
+        let mut attributes: serde_json::Map<_, _> = attributes.collect();
+        attributes.insert("size".into(), json!(n % 20));
+        json!({
+            "source_id": format!("{kind}{n}"), "group_id": format!("{kind}{}", n / 20), "title": kind,
+            "price_cents": 900, "description": "Soft. ".repeat(200), "attributes": attributes,
+            "url": format!("https://shop.example/{n}/{}", "x".repeat(link)),
+        })
+    };
+    let all =
+        [("shirt", 20), ("sock", 1900)].map(|(kind, link)| (0..140).map(move |n| (kind, link, n)));
+    test.import("shop", all.into_iter().flatten().map(listing)).await;
+    let search = async |arguments| {
+        let result = test.post("/mcp/chat", call("search", arguments)).await.ok()["result"].take();
+        assert_eq!(result["content"][0]["text"], result["structuredContent"].to_string());
+        result["structuredContent"].clone()
+    };
+    for (title, count) in [("shirt", 5), ("sock", 1)] {
+        let short = search(json!({"title": title, "x_iwant_facets": true})).await;
+        assert!(spaced_length(&short) <= 6000, "{short}");
+        assert_eq!(short["match_count"], count);
+    }
+    let (short, more) =
+        (search(json!({"title": "shirt"})).await, json!({"title": "shirt", "limit": 7}));
+    assert!(short["matches"][0]["x_iwant_variants"][0]["options"]["size"].is_number());
+    let whole = search(more.clone()).await;
+    assert_eq!(whole, test.post("/v1/search", more).await.ok());
+    let rest = search(json!({"title": "shirt", "cursor": short["next_cursor"]})).await;
+    assert_eq!(rest["matches"][0]["id"], whole["matches"][5]["id"]);
 }

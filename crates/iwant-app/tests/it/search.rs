@@ -70,7 +70,8 @@ async fn a_whole_listing_shows_no_seller_and_no_coordinates() {
 #[tokio::test]
 async fn the_vocabulary_is_what_is_in_force() {
     let test = TestApp::on(Database::sqlite()).await;
-    test.import("shop", [json!({"source_id": "1", "title": "Saw", "price_cents": 1})]).await;
+    let saw = json!({"source_id": "1", "title": "Saw", "price_cents": 1, "vertical": "tools"});
+    test.import("shop", [saw]).await;
     let verticals = test.get("/v1/verticals").await.ok();
     let tools = verticals["verticals"]
         .as_array()

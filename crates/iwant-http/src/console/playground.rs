@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use axum::response::Response;
-use iwant_core::{Condition, Currency, Demand, Error, JsonObject, Result, wire};
+use iwant_core::{Condition, Currency, Demand, Error, JsonObject, ListingName, Result, wire};
 use iwant_service::console::Console;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -27,13 +27,18 @@ pub(super) struct WantForm {
     currency: String,
     condition: String,
     negotiable: bool,
+    place: String,
+    sort: String,
     rules: String,
+    /// A listing to start from, as its source, a slash and its id.
+    like: String,
 }
 
 /// It changes nothing, so its form is sent in the address, and can be reloaded or bookmarked.
 pub(super) async fn show(visit: Visitor, Fields(form): Fields<WantForm>) -> Response {
     let mut values = form_values(&visit.console, &form);
-    if form.title.is_empty() {
+    if form.title.is_empty() && form.like.is_empty() {
+        values["catalogue"] = json!(visit.console.guide.description().await.ok());
         return visit.page("playground.html", values);
     }
     match search(&visit.console, &form, &mut values).await {
@@ -47,11 +52,26 @@ fn form_values(console: &Console, form: &WantForm) -> Value {
 }
 
 async fn search(console: &Console, form: &WantForm, values: &mut Value) -> Result<()> {
-    let arguments = form.arguments(console.search.matcher().usual_currency())?;
+    let mut arguments = form.arguments(console.search.matcher().usual_currency())?;
     let demand: Demand =
         wire::with_paths(arguments.clone()).map_err(|cause| Error::invalid("rules", cause))?;
+    let mut options = console.search.options();
+    (options.sort, options.facets) = (given(&form.sort).map(str::parse).transpose()?, true);
+    arguments["x_iwant_facets"] = true.into();
+    if let Some(sort) = options.sort {
+        arguments["x_iwant_sort"] = json!(sort);
+    }
+    let demand = match form.like.split_once('/') {
+        Some((source, source_id)) => {
+            arguments["x_iwant_like"] = json!({"source": source, "source_id": source_id});
+            let name = ListingName { source: source.into(), source_id: source_id.into() };
+            options.like = Some(console.search.listing(name).await?);
+            demand.validated_beside_a_listing()?
+        }
+        None => demand.validated()?,
+    };
     let began = Instant::now();
-    let mut found = console.search.find(&demand.validated()?, console.search.options()).await?;
+    let mut found = console.search.find(&demand, options).await?;
     values["milliseconds"] = (began.elapsed().as_secs_f64() * 1000.0).into();
     found.response.notes.retain(|note| !note.starts_with(UNUSED_NAMES));
     values["result"] = json!(found.response);
@@ -69,6 +89,9 @@ impl WantForm {
         }
         if let Some(currency) = currency.or(given(&self.budget).and(Some(default_currency))) {
             arguments["price_currency"] = json!(currency);
+        }
+        if let Some(place) = given(&self.place) {
+            arguments["location"] = json!({"text": place});
         }
         let mut rules: JsonObject = serde_json::from_str(given(&self.rules).unwrap_or("{}"))
             .map_err(|cause| {

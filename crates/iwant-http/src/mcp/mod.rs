@@ -1,5 +1,6 @@
 //! The operations as MCP tools, over Streamable HTTP and over standard input and output.
 
+mod brief;
 mod http;
 mod stdio;
 mod tools;

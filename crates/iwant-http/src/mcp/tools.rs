@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::http::request::Parts;
 use iwant_core::Error;
@@ -6,14 +7,19 @@ use iwant_service::operation::{Effect, Operation};
 use iwant_service::{Api, Call};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest,
-    CustomResult, ErrorCode, Implementation, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CustomResult, DiscoverResult, ErrorCode, Implementation, InitializeRequestParams,
+    InitializeResult, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 use tracing::{Instrument as _, Span};
 
+use super::brief;
+
+/// A client that connects does not wait longer for the catalogue to be counted.
+const PATIENCE_FOR_THE_GIST: Duration = Duration::from_secs(2);
 const INSTRUCTIONS: &str = "Finds things for a buyer. Search to look around, create a Want when the buyer \
     means to buy, and create a watch to keep looking. Put budgets and limits in the structured \
     arguments, with amounts in minor units (15000 is $150.00). Titles, descriptions and attributes \
@@ -24,7 +30,7 @@ const INSTRUCTIONS: &str = "Finds things for a buyer. Search to look around, cre
 pub(super) enum Dialect {
     /// As the demand protocol says: `demand.search`, failing with a JSON-RPC error.
     Protocol,
-    /// As assistants need: `demand_search`, failing with a result that the model gets to read.
+    /// As assistants need: `demand_search`, brief, and failing with a result that the model reads.
     Chat,
 }
 
@@ -50,10 +56,56 @@ impl Tools {
             .read_only(operation.effect == Effect::Reads)
             .destructive(operation.effect == Effect::Destroys)
             .open_world(operation.is_open_world);
-        Tool::new(name, operation.description, operation.tool_schema())
+        let (description, schema) = match self.dialect {
+            Dialect::Chat if brief::tools::is_ours(operation) => {
+                (brief::tools::description(operation), brief::tools::schema(operation))
+            }
+            _ => (operation.description, operation.tool_schema()),
+        };
+        Tool::new(name, description, schema)
             .with_title(operation.title())
             .with_raw_output_schema(operation.output_schema().clone().into())
             .with_annotations(annotations)
+    }
+
+    fn call_of(&self, context: &RequestContext<RoleServer>) -> Call {
+        let request = context.extensions.get::<Parts>();
+        request.and_then(|parts| parts.extensions.get()).unwrap_or(&self.default_call).clone()
+    }
+
+    /// What is sold here is told only to a caller who could ask for it.
+    async fn info(&self, context: &RequestContext<RoleServer>) -> ServerConfig {
+        let gist = async {
+            let tool = self.api.tool("demand.describe_catalogue").ok()?;
+            let json = tool.call(self.call_of(context), json!({})).await.ok()?;
+            Some(json.parse::<Value>().ok()?["summary"].as_str()?.to_owned())
+        };
+        match tokio::time::timeout(PATIENCE_FOR_THE_GIST, gist).await {
+            Ok(Some(gist)) => self.get_info().with_instructions(format!("{INSTRUCTIONS} {gist}")),
+            _ => self.get_info(),
+        }
+    }
+
+    async fn answer(
+        &self,
+        operation: &Operation,
+        call: Call,
+        mut arguments: Value,
+    ) -> iwant_core::Result<String> {
+        let sizes = brief::replies::page_sizes(operation, &arguments);
+        if self.dialect == Dialect::Protocol || sizes.is_empty() {
+            return operation.call(call, arguments).await;
+        }
+        let mut reply = Value::Null;
+        for &size in sizes {
+            arguments["limit"] = size.into();
+            let json = operation.call(call.clone(), arguments.clone()).await?;
+            reply = json.parse().map_err(Error::internal)?;
+            if brief::replies::fit(&mut reply) {
+                break;
+            }
+        }
+        Ok(reply.to_string())
     }
 
     async fn run(
@@ -64,10 +116,9 @@ impl Tools {
     ) -> Result<CallToolResult, ErrorData> {
         let operation = self.api.tool(name).map_err(rpc_error)?;
         let request = context.extensions.get::<Parts>().map(|parts| &parts.extensions);
-        let call = request.and_then(|request| request.get()).unwrap_or(&self.default_call).clone();
         // The library runs us in a task of its own, outside the span that has the request's id.
         let span = request.and_then(|request| request.get().cloned()).unwrap_or_else(Span::none);
-        match operation.call(call, arguments).instrument(span).await {
+        match self.answer(operation, self.call_of(context), arguments).instrument(span).await {
             Ok(json) => {
                 let structured = serde_json::from_str(&json).ok();
                 let mut result = CallToolResult::success(vec![ContentBlock::text(json)]);
@@ -92,6 +143,25 @@ impl ServerHandler for Tools {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("iwant", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        context.peer.set_peer_info(request.clone());
+        let mut result = self.negotiate_initialize(&request)?;
+        result.instructions = self.info(&context).await.instructions;
+        Ok(result)
+    }
+
+    async fn discover(
+        &self,
+        context: RequestContext<RoleServer>,
+    ) -> Result<DiscoverResult, ErrorData> {
+        let versions = self.supported_protocol_versions().into_owned();
+        Ok(DiscoverResult::from_server_info(versions, self.info(&context).await))
     }
 
     async fn list_tools(

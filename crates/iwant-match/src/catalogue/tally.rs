@@ -45,6 +45,8 @@ pub struct Counted {
 pub struct Summary {
     /// How many products there are.
     pub products: u64,
+    /// The lowest and highest price in the summary's currency.
+    pub prices: Option<(Amount, Amount)>,
     /// The attributes, those of the most products first.
     pub facets: Vec<FacetTally>,
     /// Only so many listings of so many were counted.
@@ -120,20 +122,23 @@ impl Tally {
     pub fn summary(mut self, currency: Currency) -> Summary {
         let counted = self.listings.len() as u64;
         self.drop_twins();
-        let (mut products, mut seen) = (0, FxHashSet::default());
+        let (mut products, mut all_prices, mut seen) = (0, None, FxHashSet::default());
         let mut counts = vec![(0, None::<(Amount, Amount)>); self.facets.len()];
         for (Counted { keys, price: (price, priced_in), .. }, facets) in &self.listings {
             let mut is_first =
                 |facet| !Keys::has_variants(keys.product) || seen.insert((keys.product, facet));
+            let widen = |prices: &mut Option<(Amount, Amount)>| {
+                let (low, high) = prices.unwrap_or((*price, *price));
+                if *priced_in == currency.numeric() {
+                    *prices = Some((low.min(*price), high.max(*price)));
+                }
+            };
             products += u64::from(is_first(u32::MAX));
+            widen(&mut all_prices);
             for &facet in self.facets_in(facets) {
                 let (count, prices) = &mut counts[facet as usize];
                 *count += u64::from(is_first(facet));
-                if *priced_in == currency.numeric() {
-                    *prices = Some(prices.map_or((*price, *price), |(low, high)| {
-                        (low.min(*price), high.max(*price))
-                    }));
-                }
+                widen(prices);
             }
         }
 
@@ -154,7 +159,8 @@ impl Tally {
         facets.sort_by_cached_key(|facet| {
             Reverse((facet.is_our_own(), facet.mentions().min(products)))
         });
-        Summary { products, facets, sample: self.sample_of.map(|all| (counted, all)) }
+        let sample = self.sample_of.map(|all| (counted, all));
+        Summary { products, prices: all_prices, facets, sample }
     }
 
     /// An offer that several sources have counts for the one whose listing comes first.
@@ -191,10 +197,15 @@ impl FacetTally {
 }
 
 impl Summary {
+    /// The values of one attribute, the commonest first.
+    pub fn values(&self, name: &str) -> &[ValueTally] {
+        self.facets.iter().find(|facet| facet.name == name).map_or(&[], |facet| &facet.values)
+    }
+
     /// The useful attributes with their commonest values, as a search returns them.
     pub(crate) fn shown(self) -> BTreeMap<String, Vec<FacetCount>> {
-        let useful =
-            self.facets.into_iter().filter(|it| it.is_our_own() || it.is_covered_by(SHOWN_VALUES));
+        let useful = self.facets.into_iter().filter(|it| it.name != Facet::VERTICAL);
+        let useful = useful.filter(|it| it.is_our_own() || it.is_covered_by(SHOWN_VALUES));
         let counts = |values: Vec<ValueTally>| {
             let values = values.into_iter().take(SHOWN_VALUES);
             values.map(|it| FacetCount { value: it.value, count: it.products }).collect()

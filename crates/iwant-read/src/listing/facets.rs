@@ -26,6 +26,8 @@ impl Facet {
     pub const BRAND: &str = "brand";
     /// The place's name.
     pub const PLACE: &str = "place";
+    /// The field of trade, which describes a catalogue and narrows no search.
+    pub const VERTICAL: &str = "vertical";
 
     /// Those of a listing, each once.
     pub fn of(listing: &Listing, reading: &ListingReading) -> Vec<Self> {
@@ -34,6 +36,7 @@ impl Facet {
             (Self::KIND, Some(reading.kind.clone())),
             (Self::BRAND, listing.brand.clone()),
             (Self::PLACE, place),
+            (Self::VERTICAL, listing.vertical.clone()),
         ];
         let own = own.into_iter().filter_map(|(name, value)| {
             Some(Self { name: name.into(), value: value.filter(|value| !value.is_empty())? })
@@ -41,7 +44,8 @@ impl Facet {
         let mut facets: Vec<_> = own.collect();
         for (key, value) in listing.specs.iter().chain(&listing.attributes) {
             let (attribute, name) = (Attribute::named(key), key.to_lowercase());
-            if !matches!(attribute.name(), "tag" | "sku" | Self::KIND | Self::BRAND | Self::PLACE) {
+            let taken = ["tag", "sku", Self::KIND, Self::BRAND, Self::PLACE, Self::VERTICAL];
+            if !taken.contains(&attribute.name()) {
                 let values = values(&attribute, value).into_iter();
                 facets.extend(values.map(|value| Self { name: name.clone(), value }));
             }

@@ -19,6 +19,7 @@ use iwant_store::watches::WatchStore;
 pub use self::health::{Health, mail_trouble};
 pub use self::sessions::{Session, Sessions};
 pub use self::sources::source_finding;
+use crate::catalogue::Guide;
 use crate::interests::Interests;
 use crate::monitor::Monitor;
 use crate::people::Secrets;
@@ -45,6 +46,8 @@ pub struct Console {
     pub monitor: Arc<Monitor>,
     /// What the playground runs on.
     pub search: Arc<Search>,
+    /// What is sold.
+    pub guide: Arc<Guide>,
     /// Abuse reports and blocks.
     pub interests: Arc<Interests>,
     /// The sources.

@@ -76,7 +76,9 @@ impl Reports {
         let searches = self.store.unmet_searches(since).await?;
         let groups = unmet::by_kind(&self.secrets, std::mem::take(&mut demand.unmet), searches)?;
         let groups = match self.matcher.meaning() {
-            Some(meaning) => parallel::compute(move || unmet::rolled_up(groups, &meaning)).await??,
+            Some(meaning) => {
+                parallel::compute(move || unmet::rolled_up(groups, &meaning)).await??
+            }
             None => groups,
         };
         let unmet = unmet::shown(groups);

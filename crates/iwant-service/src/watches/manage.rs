@@ -1,7 +1,7 @@
-//! Reading, ending, pausing and resuming watches.
+//! Reading, changing, ending, pausing and resuming watches.
 
 use iwant_core::watch::{EventType, Watch, WatchPage, WatchStatus};
-use iwant_core::{Error, Result, WatchId, wire};
+use iwant_core::{Amount, Error, Result, WatchId, wire};
 use iwant_store::watches::Number;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,14 @@ pub(super) struct ListArguments {
     status: Option<WatchStatus>,
     #[serde(flatten, deserialize_with = "wire::with_paths")]
     paging: Paging,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct NewBudget {
+    /// The id of the watch.
+    watch_id: WatchId,
+    /// The highest price, in minor units of the watch's currency.
+    price_cents: Amount,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -81,6 +89,19 @@ impl Watches {
         let (webhook_secret, sealed) = self.new_secret();
         let exists = self.store.rotate_watch_secret(&agent.owner, watch_id, &sealed).await?;
         exists.then_some(Rotated { webhook_secret }).ok_or_else(no_such_watch)
+    }
+
+    pub(super) async fn set_budget(
+        &self,
+        agent: Agent,
+        NewBudget { watch_id, price_cents }: NewBudget,
+    ) -> Result<OneWatch> {
+        let now = self.context.now();
+        let want = self.running(&agent, watch_id).await?.want.with_budget(price_cents, now);
+        want.demand().validated()?;
+        let head = self.changes.position().await?.head;
+        self.store.revise_watch(&agent.owner, &want, head).await?;
+        self.running(&agent, watch_id).await.map(|watch| OneWatch { watch })
     }
 
     pub(super) async fn pause(&self, agent: Agent, name: WatchName) -> Result<OneWatch> {

@@ -60,6 +60,8 @@ const PAUSE: &str = "Holds back a watch's matches until it is resumed. Example: 
     \"5b1e7c52-9d0a-4f3b-8e6d-2c4a1f7b9e30\"}";
 const RESUME: &str = "Resumes a paused watch, and sends what it missed. Example: {\"watch_id\": \
     \"5b1e7c52-9d0a-4f3b-8e6d-2c4a1f7b9e30\"}";
+const BUDGET: &str = "Changes a watch's budget, and announces what it now covers. Example: {\"watch_id\": \
+    \"5b1e7c52-9d0a-4f3b-8e6d-2c4a1f7b9e30\", \"price_cents\": 20000}";
 const RESUME_ALL: &str = "Resumes every paused watch of the key, or of the user in X-IWant-User, and sends \
     what they missed.";
 const EVENTS: &str = "Reads what a watch has found, newest first, with each attempt to deliver it. Listings' \
@@ -155,8 +157,8 @@ fn page_of<T>(mut entries: Vec<(Number, T)>, limit: usize) -> (Vec<T>, Option<St
 
 impl Watches {
     /// Its tools and routes.
-    pub fn operations(self: &Arc<Self>) -> [Operation; 12] {
-        use Method::{Delete, Get, Post};
+    pub fn operations(self: &Arc<Self>) -> [Operation; 13] {
+        use Method::{Delete, Get, Post, Put};
         [
             Operation::new("demand.create_watch", CREATE, self, Self::create)
                 .route(Post, "/watches")
@@ -169,6 +171,9 @@ impl Watches {
             Operation::new("demand.rotate_watch_secret", ROTATE, self, Self::rotate)
                 .route(Post, "/watches/{watch_id}/rotate-secret")
                 .effect(Effect::Destroys),
+            Operation::new("demand.set_watch_budget", BUDGET, self, Self::set_budget)
+                .route(Put, "/watches/{watch_id}/budget")
+                .reaches_outside(),
             Operation::new("demand.pause_watch", PAUSE, self, Self::pause)
                 .route(Post, "/watches/{watch_id}/pause"),
             Operation::new("demand.resume_watch", RESUME, self, Self::resume)

@@ -106,11 +106,16 @@ impl Searching {
         due.start = Start { since, overflowed: is_cut || live.is_cut };
         let mut draft = Draft::new(due);
         draft.is_live = live.has_sources;
-        for (rank, (shown, listing)) in matches.into_iter().enumerate() {
-            if rank < limits::PAGE_SIZE {
-                draft.announce(shown, listing, News::New, since, Known::default());
-            } else {
-                draft.note(&shown, &listing, since, Known::default());
+        // A watch whose budget was changed has been checked before.
+        let known = match draft.due.checked_at {
+            Some(_) => self.known(&draft, &matches).await?,
+            None => vec![Known::default(); matches.len()],
+        };
+        for ((shown, listing), known) in matches.into_iter().zip(known) {
+            let has_room = MATCHES_PER_CHECK - draft.room() < limits::PAGE_SIZE;
+            match News::of(&listing, None, known, draft.due.start).filter(|_| has_room) {
+                Some(news) => draft.announce(shown, listing, news, since, known),
+                None => drop(draft.note(&shown, &listing, since, known)),
             }
         }
         Ok(Some(draft))
@@ -122,15 +127,8 @@ impl Searching {
             return Ok(None);
         };
         draft.is_live = has_sources;
-        let keys = matches.iter().flat_map(|(shown, listing)| {
-            [
-                Some(ListingKey::new(&shown.source, &shown.source_id)),
-                draft.product(&shown.source, listing),
-            ]
-        });
-        let known = self.watches.announced(&draft, keys.collect()).await?;
-        for ((shown, listing), &[own, product]) in matches.into_iter().zip(known.as_chunks().0) {
-            let known = Known { own, product };
+        let known = self.known(&draft, &matches).await?;
+        for ((shown, listing), known) in matches.into_iter().zip(known) {
             if let Some(news) =
                 News::of(&listing, None, known, draft.due.start).filter(|_| draft.room() > 0)
             {
@@ -138,6 +136,16 @@ impl Searching {
             }
         }
         Ok(Some(draft))
+    }
+
+    /// What a watch remembers of each of some matches.
+    async fn known(&self, draft: &Draft, matches: &[(Match, Listing)]) -> Result<Vec<Known>> {
+        let keys = matches.iter().flat_map(|(shown, listing)| {
+            let own = ListingKey::new(&shown.source, &shown.source_id);
+            [Some(own), draft.product(&shown.source, listing)]
+        });
+        let known = self.watches.announced(draft, keys.collect()).await?;
+        Ok(known.as_chunks().0.iter().map(|&[own, product]| Known { own, product }).collect())
     }
 
     /// A source that is down or out of budget is asked again at the next check.

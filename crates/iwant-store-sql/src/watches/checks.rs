@@ -1,6 +1,6 @@
 //! The checks of watches.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use async_trait::async_trait;
 use iwant_core::watch::{Event, Notify, Watch};
@@ -138,7 +138,10 @@ async fn publish(tx: &mut Transaction, checks: &[&Check]) -> Result<()> {
 }
 
 async fn reschedule(tx: &mut Transaction, checks: &[&Check], now: Timestamp) -> Result<()> {
-    let firsts: Vec<_> = checks.iter().filter(|check| check.after.is_none()).collect();
+    let firsts = "SELECT number FROM iwant_watches WHERE number {in_rows} AND next_check = 0";
+    let firsts = query(firsts, ()).rows(checks.iter().map(|check| (check.watch,)));
+    let firsts: HashSet<(Number,)> = firsts.all(&mut *tx).await?.into_iter().collect();
+    let firsts: Vec<_> = checks.iter().filter(|check| firsts.contains(&(check.watch,))).collect();
     let numbers = draw(tx, firsts.len()).await?;
     let join = query(
         "WITH new (watch, joined, since, overflowed) AS ({rows})

@@ -2,7 +2,8 @@
 
 use async_trait::async_trait;
 use iwant_core::watch::{Attempt, DeliveryStatus, Event, EventRecord, Watch, WatchStatus};
-use iwant_core::{EventId, Timestamp, WatchId};
+use iwant_core::{EventId, Timestamp, Want, WatchId};
+use iwant_store::listings::Seq;
 use iwant_store::reports::Insight;
 use iwant_store::watches::{Creation, IncomingWatch, Number, Shards, WatchLimits, WatchStore};
 use iwant_store::{Owner, Result};
@@ -218,6 +219,29 @@ impl WatchStore for SqlStore {
         let mut tx = begin(&self.db).await?;
         let Some(watch) = owned(&mut tx, owner, id).await? else { return Ok(false) };
         end(&mut tx, &[(watch,)], WatchStatus::Cancelled, now).await?;
+        tx.commit().await.map(|()| true)
+    }
+
+    async fn revise_watch(&self, owner: &Owner, want: &Want, head: Seq) -> Result<bool> {
+        let mut tx = begin(&self.db).await?;
+        // A check counts only if `checked_at` is what it was when the check began.
+        let restart = query(
+            "UPDATE iwant_watches
+             SET next_check = 0, due_at = $4, checked_at = COALESCE(checked_at + 1, $4), since = $5
+             WHERE want_id = $1 AND agent = $2 AND end_user = $3 AND ends_at > $4",
+            (want.id, &owner.agent, end_user(owner), want.updated_at, head),
+        );
+        if restart.execute(&mut tx).await? == 0 {
+            return Ok(false);
+        }
+        let replace = "UPDATE iwant_wants SET body = $2, updated_at = $3 WHERE id = $1";
+        query(replace, (want.id, Json(want), want.updated_at)).execute(&mut tx).await?;
+        let (demand, note) = (
+            want.demand(),
+            "UPDATE iwant_demand SET budget = $2, currency = $3 WHERE want_id = $1",
+        );
+        let budget = (want.id, demand.price_ceiling(), demand.price_currency);
+        query(note, budget).execute(&mut tx).await?;
         tx.commit().await.map(|()| true)
     }
 

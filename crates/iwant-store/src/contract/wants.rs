@@ -13,6 +13,7 @@ use crate::wants::{StoredWant, WantCutoffs, WantStore, Written};
 /// Runs every case, each on a fresh store.
 pub async fn run<S: WantStore>(fresh: impl AsyncFn() -> S) {
     only_the_owner_reaches_a_want(&fresh().await).await;
+    an_owner_lists_its_wants_page_by_page(&fresh().await).await;
     one_of_racing_tokens_creates(&fresh().await).await;
     the_first_purchase_fulfils(&fresh().await).await;
     each_kind_of_record_has_its_retention(&fresh().await).await;
@@ -50,6 +51,18 @@ async fn only_the_owner_reaches_a_want(store: &impl WantStore) {
     assert!(store.delete_want(&owner, own.want.id).await.unwrap());
     assert_eq!(store.want(&owner, own.want.id).await.unwrap(), None);
     assert_eq!(store.want_by_token(&owner, "token").await.unwrap(), None);
+}
+
+async fn an_owner_lists_its_wants_page_by_page(store: &impl WantStore) {
+    let mut all: Vec<_> = (1..=5).map(want).collect();
+    all[0].want.created_at = at(2);
+    for (own, agent) in all.iter().zip(["a", "a", "b", "a", "a"]) {
+        store.create_want(&Owner::agent(agent), own, &Insight::default(), None).await.unwrap();
+    }
+    let first = store.wants(&Owner::agent("a"), None, 2).await.unwrap();
+    let behind = Some((first[1].created_at, first[1].id));
+    let rest = store.wants(&Owner::agent("a"), behind, 10).await.unwrap();
+    assert_eq!([first, rest].concat(), [0, 4, 3, 1].map(|place| all[place].want.clone()));
 }
 
 async fn one_of_racing_tokens_creates(store: &impl WantStore) {

@@ -35,6 +35,7 @@ pub async fn run<S: Store>(fresh: impl AsyncFn() -> S) {
     only_the_owner_reaches_a_watch(&fresh().await).await;
     checks_keep_to_the_schedule(&fresh().await).await;
     following_goes_back_for_a_newcomer(&fresh().await).await;
+    a_revised_watch_starts_over_and_remembers(&fresh().await).await;
     a_lost_lease_records_nothing(&fresh().await).await;
     resuming_sends_what_was_missed(&fresh().await).await;
     every_ending_is_told_once(&fresh().await).await;
@@ -145,6 +146,28 @@ async fn record(store: &impl Store, event: Number, token: i64, verdict: Verdict)
 async fn feed(store: &impl Store) -> Vec<Option<DeliveryStatus>> {
     let events = store.event_feed(&Owner::agent("a"), None, 0, 100).await.unwrap();
     events.iter().map(|(_, record)| record.delivery).collect()
+}
+
+async fn a_revised_watch_starts_over_and_remembers(store: &impl Store) {
+    let first = started(store, 1).await;
+    let joined = store.following(Shards::ALL).await.unwrap().joined;
+    let mut want = first.watch.want.clone();
+    let mut revise = async |owner: Owner, budget, second| {
+        want = want.clone().with_budget(Amount(budget), at(second));
+        store.revise_watch(&owner, &want, 7).await.unwrap()
+    };
+    assert!(!revise(Owner::agent("a"), 100, 20).await);
+    assert!(revise(owner(), 200, 20).await);
+    let outdated = due(store, CheckKind::First, 20).await.remove(0);
+    assert!(revise(owner(), 300, 20).await);
+    assert_eq!(store.record_checks(&[check(&outdated, 20)], at(20)).await.unwrap(), 0);
+
+    let again = due(store, CheckKind::First, 20).await.remove(0);
+    assert_eq!((again.watch.want.demand().price_cents, again.start.since), (Some(Amount(300)), 7));
+    assert_eq!(store.announced(again.number, &[key("1")]).await.unwrap(), [Some(SEEN)]);
+    assert_eq!(store.record_checks(&[check(&again, 21)], at(21)).await.unwrap(), 1);
+    assert_eq!(store.joined_watches(Shards::ALL, joined, 9, at(21)).await.unwrap().len(), 1);
+    assert!(!revise(owner(), 400, 100_000).await);
 }
 
 async fn tokens_and_the_limit_hold_in_a_race(store: &impl Store) {

@@ -9,13 +9,14 @@ mod deliveries;
 
 use async_trait::async_trait;
 use iwant_core::watch::{Event, EventRecord, Watch, WatchStatus};
-use iwant_core::{EventId, Timestamp, WatchId};
+use iwant_core::{EventId, Timestamp, Want, WatchId};
 
 pub use self::checks::{
     Announced, Candidate, Check, CheckKind, CheckStore, DueWatch, Followed, Following, Hit,
     IndexedWatch, Shards, SoldOut, Start,
 };
 pub use self::deliveries::{Delivery, DeliveryResult, DeliveryStore, Lease, Queue, Verdict};
+use crate::listings::Seq;
 use crate::reports::Thing;
 use crate::{Owner, Result};
 
@@ -41,7 +42,7 @@ pub struct IncomingWatch {
     /// The signing secret, sealed.
     pub secret: Vec<u8>,
     /// The head of the change feed. The first check must see at least this much.
-    pub head: crate::listings::Seq,
+    pub head: Seq,
 }
 
 /// How many watches that have not ended there may be.
@@ -107,6 +108,11 @@ pub trait WatchStore: Send + Sync {
 
     /// Ends a watch, unless it has ended. Returns whether it exists.
     async fn cancel_watch(&self, owner: &Owner, id: WatchId, now: Timestamp) -> Result<bool>;
+
+    /// Replaces the Want of a watch that has not ended, and makes another first check due, which
+    /// must see the feed up to `head`. What was announced stays so, and a check of the old Want
+    /// that is under way no longer counts. Returns whether there was such a watch.
+    async fn revise_watch(&self, owner: &Owner, want: &Want, head: Seq) -> Result<bool>;
 
     /// Replaces a watch's sealed secret. Returns whether the watch exists.
     async fn rotate_watch_secret(&self, owner: &Owner, id: WatchId, secret: &[u8]) -> Result<bool>;

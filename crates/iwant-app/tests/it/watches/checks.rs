@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use iwant_app::Clock as _;
 use serde_json::json;
 
-use super::{MINUTE, Watched, drill, items, pass, with};
+use super::{MINUTE, Watched, drill, items, pass, with, with_receivers};
 use crate::harness::TestApp;
 
 on_both_databases!(
@@ -93,4 +93,27 @@ async fn existing_supply_is_cut_at_fifty_and_a_check_at_five_hundred(site: TestA
     let rest = watch.next_check(&site).await;
     assert_eq!((rest.len(), sent.chain(rest).collect::<BTreeSet<_>>().len()), (30, 530));
     assert_eq!(watch.next_check(&site).await, NOTHING);
+}
+
+#[tokio::test]
+async fn a_new_budget_announces_what_it_adds_and_nothing_twice() {
+    let (site, _) = with_receivers("").await;
+    site.import("shop", [drill("a", 9000), drill("b", 15_000), drill("c", 25_000)]).await;
+    let mut watch = Watched::drills(&site, json!({})).await;
+    assert_eq!(watch.next_check(&site).await, ["a"]);
+    let set = async |watch: &Watched, budget: u64| {
+        site.send("PUT", &watch.path("/budget"), &[], json!({"price_cents": budget}).to_string())
+            .await
+    };
+    assert_eq!(set(&watch, 20_000).await.ok()["watch"]["want"]["price_cents"], 20_000);
+    assert_eq!(watch.next_check(&site).await, ["b"]);
+    site.import("shop", [drill("d", 19_000)]).await;
+    assert_eq!(watch.next_check(&site).await, ["d"]);
+    set(&watch, 5000).await.ok();
+    site.import("shop", [drill("e", 8000), drill("f", 4000)]).await;
+    assert_eq!(watch.next_check(&site).await, ["f"]);
+
+    let mut titled = Watched::create(&site, json!({"title": "cordless drill under $50"})).await;
+    set(&titled, 8500).await.ok();
+    assert_eq!(titled.next_check(&site).await, ["e", "f"]);
 }
