@@ -1,21 +1,28 @@
-//! Keeps API keys in memory, and proves it right with the contract suite.
-//!
-//! A store for another database implements each trait of `iwant-store` in this way, and runs the
-//! suites in `contract`. With all of them it is an `iwant_app::Store`, which the builder takes.
+//! A store of one's own that keeps only API keys, proved right with the contract suite, under a
+//! server that has only keys and search. Each further feature asks for one more trait.
 
+use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use async_trait::async_trait;
-use iwant_core::Timestamp;
-use iwant_store::keys::{Key, KeyHash, KeyStore};
-use iwant_store::{Result, contract};
+use iwant_app::iwant_core::Timestamp;
+use iwant_app::iwant_store::keys::{Key, KeyHash, KeyStore};
+use iwant_app::iwant_store::meta::MetaStore;
+use iwant_app::iwant_store::{Result, contract};
+use iwant_app::{App, Capabilities, Role, Settings, async_trait};
 
 #[derive(Default)]
-struct MemoryStore(Mutex<Vec<(Key, KeyHash)>>);
+struct MemoryStore {
+    keys: Mutex<Vec<(Key, KeyHash)>>,
+    values: Mutex<HashMap<String, Vec<u8>>>,
+}
 
 impl MemoryStore {
     fn rows(&self) -> MutexGuard<'_, Vec<(Key, KeyHash)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.keys.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn values(&self) -> MutexGuard<'_, HashMap<String, Vec<u8>>> {
+        self.values.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Changes the key in force that has this name, and says whether there is one.
@@ -26,6 +33,20 @@ impl MemoryStore {
 
 fn holds(key: &Key, name: &str) -> bool {
     key.name == name && key.revoked_at.is_none()
+}
+
+#[async_trait]
+impl MetaStore for MemoryStore {
+    async fn value(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.values().get(name).cloned())
+    }
+
+    async fn swap_value(&self, name: &str, expected: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+        let mut values = self.values();
+        let is_as_expected = values.get(name).map(Vec::as_slice) == expected;
+        values.extend(is_as_expected.then(|| (name.into(), new.into())));
+        Ok(is_as_expected)
+    }
 }
 
 #[async_trait]
@@ -66,7 +87,16 @@ impl KeyStore for MemoryStore {
 }
 
 #[tokio::main]
-async fn main() {
+async fn main() -> anyhow::Result<()> {
+    contract::meta::run_values(async || MemoryStore::default()).await;
     contract::keys::run(async || MemoryStore::default()).await;
-    println!("The store keeps the contract.");
+
+    let (folder, mut settings) = (tempfile::tempdir()?, Settings::default());
+    settings.data_dir = folder.path().into();
+    let store = Capabilities::of(MemoryStore::default()).keys();
+    let app = App::builder(settings).partial_store(store).build().await?;
+    app.keys().create("a-partner", Role::Agent).await?;
+    let partner = app.client(app.keys().list().await?.remove(0));
+    println!("The server offers {}", partner.capabilities().await?.tools.join(", "));
+    Ok(())
 }

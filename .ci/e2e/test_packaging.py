@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tarfile
+import tomllib
 
 import pytest
 
@@ -132,3 +134,32 @@ def test_a_new_crate_matches_a_want(crates):
     run("cargo", "add", "--path", crates["iwant-core"], cwd=folder)
     shutil.copy(ROOT / "examples/rules.rs", folder / "src/main.rs")
     assert "a matches" in run("cargo", "run", "--profile", "ci", cwd=folder)
+
+
+def share_the_servers_build(server, folder):
+    """Through a crate in between, so that the program can use no more than it names itself."""
+    shared = tomllib.loads((server / "Cargo.toml").read_text())["target"]["cfg(all())"]
+    run("cargo", "new", "--vcs", "none", "--lib", "features", cwd=folder)
+    with (folder / "features/Cargo.toml").open("a") as manifest:
+        for name, asked in shared["dependencies"].items():
+            keys = ", ".join(f"{key} = {json.dumps(value)}" for key, value in asked.items())
+            manifest.write(f"{name} = {{ {keys} }}\n")
+    with (folder / "Cargo.toml").open("a") as manifest:
+        manifest.write('features = { path = "features" }\n')
+    shutil.copy(server / "Cargo.lock", folder)
+
+
+def test_the_manuals_program_runs_with_its_dependencies(crates):
+    manual = (ROOT / "docs/embedding.md").read_text()
+    dependencies, program, output = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)[:3]
+    ours = [name for name in tomllib.loads(dependencies)["dependencies"] if name in crates]
+    assert ours == ["iwant-app"]
+    folder = crates["iwant-app"].parent / "embedder"
+    run("cargo", "new", "--vcs", "none", folder, cwd=folder.parent)
+    dependencies = dependencies.replace("../iwant/crates/iwant-app", str(crates["iwant-app"]))
+    manifest = folder / "Cargo.toml"
+    manifest.write_text(manifest.read_text().replace("[dependencies]\n", dependencies))
+    if not IS_PRISTINE:
+        share_the_servers_build(crates["iwant-server"], folder)
+    (folder / "src/main.rs").write_text(program)
+    assert run("cargo", "run", "--profile", "ci", cwd=folder) == output

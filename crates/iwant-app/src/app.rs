@@ -2,6 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use axum::Router;
+use iwant_client::Client;
 use iwant_core::Listing;
 use iwant_http::pages::Pages;
 use iwant_http::{Observer, Policy};
@@ -43,18 +44,17 @@ impl App {
 
     pub(crate) fn new(
         base: Base,
-        api: Api,
+        api: Arc<Api>,
         matching: Matching,
         parts: Parts,
         doctor: Doctor,
-        pages: &Pages,
+        pages: Option<&Pages>,
     ) -> Self {
         let logs_requests = base.settings.log_format == LogFormat::Json;
         let observer = Observer { metrics: parts.metrics, logs_requests };
-        let api = Arc::new(api);
         let router = iwant_http::router(api.clone(), parts.pages, policy(&base.settings), observer);
         Self {
-            router: pages.for_browsers(router),
+            router: pages.into_iter().fold(router, |router, pages| pages.for_browsers(router)),
             doctor: doctor.into(),
             everything: Worker::new([parts.upkeep.clone(), parts.jobs].concat()),
             upkeep: Worker::new(parts.upkeep),
@@ -69,6 +69,13 @@ impl App {
     /// key share one rate limit.
     pub fn router(&self) -> Router {
         self.router.clone()
+    }
+
+    /// Calls the operations in this process, with no socket, key or rate limit. The caller is an
+    /// agent's name, such as `"storefront"`, under which its Wants and watches are kept, or any
+    /// other [`Identity`].
+    pub fn client(&self, caller: impl Into<Identity>) -> Client {
+        crate::in_process::client(self.api.clone(), Call::new(caller.into()))
     }
 
     /// `/metrics`, `/livez` and `/readyz`. They ask for no key, so keep them from outsiders.
@@ -119,7 +126,8 @@ impl App {
         Ok(self.store().delete_listings(source, source_ids, self.base.context.now()).await?)
     }
 
-    /// The database, into which `iwant_supply::Import` reads a whole feed.
+    /// The database, into which `iwant_supply::Import` reads a whole feed. With a
+    /// [partial store](Builder::partial_store), each of its calls fails.
     pub fn store(&self) -> &dyn Store {
         self.base.store.as_ref()
     }

@@ -2,9 +2,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use iwant_service::{Clock, Context, Keys, Random, SystemClock, SystemRandom};
+use iwant_store::interests::OfferStore;
 use iwant_store_sql::{ConnectOptions, SqlStore};
 use iwant_webhook::outbound::{AddressGuard, Roots};
 
+use crate::capabilities::Stores;
 use crate::{Error, Result, Settings, Store, data_dir};
 
 /// What every part of the application stands on. It opens quickly, so commands that need no more
@@ -13,8 +15,10 @@ use crate::{Error, Result, Settings, Store, data_dir};
 pub struct Base {
     /// The operator's settings.
     pub settings: Arc<Settings>,
-    /// The database.
+    /// The database. If the embedder's store has only some capabilities, each call of this fails.
     pub store: Arc<dyn Store>,
+    /// The features that are on.
+    pub stores: Stores,
     /// The clock, the vault and the public address.
     pub context: Context,
 }
@@ -31,19 +35,20 @@ impl Base {
 
     pub(crate) async fn open_with(
         settings: Settings,
-        store: Option<Arc<dyn Store>>,
+        stores: Option<Stores>,
         clock: Arc<dyn Clock>,
         random: Arc<dyn Random>,
     ) -> Result<Self> {
         settings.check()?;
-        let store = match store {
-            Some(store) => store,
-            None => Arc::new(Self::open_database(&settings).await?),
+        let stores = match stores {
+            Some(stores) => stores,
+            None => Stores::all(Arc::new(Self::open_database(&settings).await?)),
         };
-        let vault = data_dir::open_vault(&settings, store.as_ref(), random.clone()).await?;
+        let store = stores.whole.clone().unwrap_or_else(|| Arc::new(SqlStore::absent()));
+        let vault = data_dir::open_vault(&settings, stores.values.as_ref(), random.clone()).await?;
         let public_url = settings.public_url();
         let context = Context { clock, random, vault, public_url };
-        Ok(Self { settings: Arc::new(settings), store, context })
+        Ok(Self { settings: Arc::new(settings), store, stores, context })
     }
 
     /// Opens the database that the settings name, and nothing else.
@@ -70,7 +75,17 @@ impl Base {
 
     /// The API keys.
     pub fn keys(&self) -> Keys {
-        Keys::new(self.context.clone(), self.store.clone())
+        Keys::new(self.context.clone(), self.stores.keys.clone().unwrap_or(self.store.clone()))
+    }
+
+    /// Where sellers, interests and mail are kept.
+    pub(crate) fn offers(&self) -> Arc<dyn OfferStore> {
+        self.stores.interests.clone().unwrap_or(self.store.clone())
+    }
+
+    /// Whether the store has every capability.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.stores.whole.is_some()
     }
 
     /// The authorities that outgoing requests trust.

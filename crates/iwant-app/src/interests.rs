@@ -39,6 +39,15 @@ impl App {
         Ok(open(self.base()).add_sellers(&[seller]).await?[0])
     }
 
+    /// A page of the sellers whose id comes after `after`. The last one is empty.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn sellers(&self, after: Option<&str>) -> Result<Vec<crate::Seller>> {
+        Ok(open(self.base()).sellers(after).await?)
+    }
+
     /// Removes a seller, and declines their open interests. Returns whether there was one.
     ///
     /// # Errors
@@ -63,9 +72,9 @@ fn privacy_of(base: &Base, interests: Arc<Interests>) -> Privacy {
     let secrets = Secrets::new(base.context.clone());
     let limits = base.settings.interests.limits.into();
     Privacy {
-        proof: AddressProof::new(secrets.clone(), base.store.clone(), limits),
+        proof: AddressProof::new(secrets.clone(), base.offers(), limits),
         secrets,
-        store: base.store.clone(),
+        store: base.offers(),
         copies: Arc::new(mail_folder(&base.settings)),
         mail_retention: iwant_offer::RETENTION,
         records: vec![interests],
@@ -123,7 +132,7 @@ pub(crate) async fn install(
         (Secrets::new(base.context.clone()), Arc::new(privacy_of(base, interests.clone())));
     parts.jobs.push(Arc::new(Outbox::new(
         secrets.clone(),
-        base.store.clone(),
+        base.offers(),
         templates.clone(),
         mailer,
     )));
@@ -153,7 +162,7 @@ fn assemble(
     };
     // Also with SMTP, since files may be left from before it was set.
     let copies = Arc::new(mail_folder(&base.settings));
-    Arc::new(Interests::new(base.context.clone(), base.store.clone(), listings, copies, policy))
+    Arc::new(Interests::new(base.context.clone(), base.offers(), listings, copies, policy))
 }
 
 fn default_mailer(settings: &Settings, notices: &mut Vec<String>) -> Result<Arc<dyn Mailer>> {

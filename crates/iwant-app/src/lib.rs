@@ -20,10 +20,13 @@
 mod app;
 mod base;
 mod builder;
+mod capabilities;
 mod data_dir;
 #[doc(hidden)]
 pub mod demo;
 mod error;
+mod hooks;
+mod in_process;
 #[doc(hidden)]
 pub mod interests;
 mod live;
@@ -37,29 +40,41 @@ mod server;
 pub mod settings;
 mod store;
 mod supply;
+mod tools;
 mod watches;
 
+pub use async_trait::async_trait;
+pub use iwant_client::{Client, NewWant, Search};
+pub use iwant_core::watch::{NewWatch, Notify};
+pub use iwant_core::{Amount, Currency, Demand, Listing, Match, MatchResponse, Want};
 #[doc(inline)]
 pub use iwant_mail::{Mail, MailError, Mailer};
+pub use iwant_match::{Candidates, SourceQuery, SupplySource};
+pub use iwant_service::hooks::{Event, HookError};
+pub use iwant_service::interests::{EndedInterest, Seller};
 #[doc(inline)]
 pub use iwant_service::monitor::{Finding, State};
 pub use iwant_service::{
     Authenticator, Clock, Identity, Keys, ManualClock, Random, SecretKey, VaultError,
 };
+pub use iwant_store::Owner;
 pub use iwant_store::interests::SellerStatus;
 pub use iwant_store::keys::{Key, Role};
+pub use iwant_store_sql::SqlStore;
 // The crates whose types and traits appear in the builder, at the versions that it takes.
 pub use {
-    iwant_core, iwant_match, iwant_meaning, iwant_read, iwant_store, iwant_store_sql, iwant_supply,
-    iwant_webhook,
+    iwant_client, iwant_core, iwant_match, iwant_meaning, iwant_read, iwant_store, iwant_store_sql,
+    iwant_supply, iwant_webhook,
 };
 
 pub use self::{
     app::App,
     builder::Builder,
+    capabilities::Capabilities,
     error::{Error, Result},
     settings::Settings,
     store::{OwnCatalogue, Store},
+    tools::{Tool, ToolCall},
 };
 #[doc(hidden)]
 pub use self::{base::Base, server::Listener, supply::UrlImporter};

@@ -22,6 +22,16 @@ use crate::{Base, Error, Result};
 const UCP_PROFILE: [&str; 2] = ["ucp", "profile.json"];
 
 pub(crate) async fn install(base: &Base, parts: &mut Parts) -> Result<()> {
+    if !base.is_whole() {
+        let problem = "needs a store with every capability; give the builder a source of your own";
+        return base
+            .settings
+            .live
+            .0
+            .is_empty()
+            .then_some(())
+            .ok_or(Error::setting("live", problem));
+    }
     if let Some(name) = base.writers().clashes().await?.first() {
         return Err(Error::setting(
             &format!("live.{name}"),

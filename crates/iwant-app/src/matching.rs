@@ -17,6 +17,8 @@ use iwant_service::reports::SearchTally;
 use iwant_service::search::Search;
 use iwant_service::supply::freshness_job;
 use iwant_service::wants::Wants;
+use iwant_store::memory::EmptyCatalogue;
+use iwant_store::meta::RarityStore;
 
 use crate::parts::Parts;
 use crate::{Base, Error, Result};
@@ -38,10 +40,14 @@ pub(crate) async fn install(
     own_catalogue: Option<&str>,
     preference: Preference,
 ) -> Result<Matching> {
-    let Base { settings, store, context } = base;
+    let Base { settings, store, stores, context } = base;
     let reader =
         Arc::new(Reader::new(&settings.reading).map_err(|cause| Error::setting("reading", cause))?);
-    let census = Arc::new(CensusCache::new(store.clone()));
+    let rarity: Arc<dyn RarityStore> = match &stores.whole {
+        Some(store) => store.clone(),
+        None => Arc::new(EmptyCatalogue),
+    };
+    let census = Arc::new(CensusCache::new(rarity));
     let (cursor_key, links) = (context.vault.keyed_hash("cursor", &[]), context.clone());
     let page = move |source: &str, source_id: &str| links.listing_page(source, source_id).into();
     let mut matcher =
@@ -52,7 +58,7 @@ pub(crate) async fn install(
     let mut index = None::<Arc<dyn Index>>;
     if let Some(name) = own_catalogue {
         matcher = matcher.with_own_catalogue(name);
-    } else {
+    } else if base.is_whole() {
         let opened = index.insert(open_index(base, census, reader).await?);
         let follower = Arc::new(Follower(opened.clone()));
         parts.upkeep.push(follower.clone());
@@ -64,8 +70,8 @@ pub(crate) async fn install(
         parts.upkeep.push(freshness);
     }
 
-    let model =
-        ModelInForce::open(preference, matcher.clone(), store.clone(), parts.changes.clone());
+    let vectors = stores.whole.clone().map(|store| store as _);
+    let model = ModelInForce::open(preference, matcher.clone(), vectors, parts.changes.clone());
     let model = Arc::new(model.await?);
     let embedding = Arc::new(Embedding::new(matcher.clone(), store.clone(), parts.changes.clone()));
     parts.upkeep.push(model.clone());
@@ -78,7 +84,9 @@ pub(crate) async fn install(
         store.clone(),
         settings.retention.search_totals,
     ));
-    parts.upkeep.push(tally.clone());
+    if base.is_whole() {
+        parts.upkeep.push(tally.clone());
+    }
     let search = Search::new(
         context.clone(),
         matcher.clone(),
@@ -88,11 +96,14 @@ pub(crate) async fn install(
         parts.metrics.clone(),
     );
     let search = Arc::new(search);
-    let wants = Wants::new(context.clone(), store.clone(), search.clone(), settings.lifetime());
-    let own = search.operations().into_iter().chain(Arc::new(wants).operations());
+    let wants = stores.wants.clone().map(|store| {
+        Arc::new(Wants::new(context.clone(), store, search.clone(), settings.lifetime()))
+    });
+    let own = search.operations().into_iter().chain(wants.iter().flat_map(Wants::operations));
     let counted = index.clone();
     let position = move || counted.as_ref().map(|index| index.position());
-    let guide = Arc::new(Guide::new(matcher, store.clone(), context.clock.clone(), position));
+    let listings = stores.whole.clone().map(|store| store as _);
+    let guide = Arc::new(Guide::new(matcher, listings, context.clock.clone(), position));
     let own = own.chain(guide.operations());
     // First in the list of tools, where a model looks first.
     parts.operations.splice(..0, own);

@@ -31,6 +31,9 @@ pub(crate) async fn preference(base: &Base, origin: Origin) -> Result<Preference
     let named = base.settings.meaning.as_deref().map(str::trim);
     let download = match origin {
         _ if named.is_some_and(is_off) => return Ok(Preference::Words),
+        _ if !base.is_whole() => {
+            return Ok(Preference::Unavailable("a partial store keeps no vectors".into()));
+        }
         Origin::Own(model) => return Ok(with(model)),
         Origin::Download(on_progress) => Some(on_progress),
         Origin::AtHand => None,

@@ -9,6 +9,7 @@ use iwant_service::metrics::Metrics;
 use iwant_service::operation::Operation;
 use iwant_service::search::MatchAnnotator;
 use iwant_store::listings::{ChangeFeed, ListingLookup};
+use iwant_store::memory::EmptyCatalogue;
 
 use crate::Base;
 
@@ -38,9 +39,14 @@ pub(crate) struct Parts {
 
 impl Parts {
     pub(crate) fn new(base: &Base) -> Self {
+        let (listings, changes): (Arc<dyn ListingLookup>, Arc<dyn ChangeFeed>) =
+            match &base.stores.whole {
+                Some(store) => (store.clone(), store.clone()),
+                None => (Arc::new(EmptyCatalogue), Arc::new(EmptyCatalogue)),
+            };
         Self {
-            listings: base.store.clone(),
-            changes: base.store.clone(),
+            listings,
+            changes,
             sources: Vec::new(),
             annotators: Vec::new(),
             operations: Vec::new(),

@@ -1,6 +1,7 @@
 use iwant_match::SupplySource;
 use iwant_store::copies::CopyStore;
 use iwant_store::feeds::FeedStore;
+use iwant_store::hooks::HookStore;
 use iwant_store::interests::OfferStore;
 use iwant_store::keys::KeyStore;
 use iwant_store::listings::{ChangeFeed, ListingLookup};
@@ -16,17 +17,18 @@ use iwant_store::watches::StandingWantStore;
 macro_rules! store {
     ($($capability:path,)+) => {
         /// All that the server needs of a database. Whatever implements each of these traits is one.
+        ///
+        /// A new feature may add to them. [`Capabilities`](crate::Capabilities) asks only for what you use.
         pub trait Store: $($capability +)+ 'static {}
 
         impl<S: $($capability +)+ 'static> Store for S {}
     };
 }
 
-// The list is closed, since a longer one would break stores that exist. A new capability gets a
-// method of its own on the builder.
 store! {
     KeyStore,
     FeedStore,
+    HookStore,
     MetaStore,
     OfferStore,
     RarityStore,

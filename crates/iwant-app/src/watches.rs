@@ -43,7 +43,8 @@ pub(crate) fn install(
     search: &Arc<Search>,
     transport: Option<Arc<dyn Transport>>,
 ) -> Result<()> {
-    let Base { settings, store, context } = base;
+    let Base { settings, stores, context, .. } = base;
+    let Some(store) = &stores.watches else { return Ok(()) };
     let WatchSettings { event_retention, sends_per_host } = settings.watches;
     if !(1..=MOST_SENDS_PER_HOST).contains(&sends_per_host) {
         let problem = format_args!("must lie between 1 and {MOST_SENDS_PER_HOST}");

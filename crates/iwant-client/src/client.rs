@@ -4,24 +4,21 @@ use std::time::Duration;
 
 use iwant_webhook::outbound::Roots;
 use reqwest::Method;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
+use crate::link::{CallOptions, Http, Link, LocalServer, Target, secret_header};
 use crate::retry::{Repeat, Retry};
-use crate::wire::{Addresses, Mcp, Reply, is_confidential};
+use crate::wire::{Addresses, Mcp, is_confidential};
 use crate::{Error, Result};
 
 /// A connection to one server. Clones share it.
 #[derive(Clone)]
 pub struct Client {
-    http: reqwest::Client,
-    mcp: Arc<Mcp>,
-    pub(crate) addresses: Addresses,
-    headers: HeaderMap,
-    timeout: Duration,
+    link: Link,
+    options: CallOptions,
     retry: Retry,
 }
 
@@ -88,13 +85,13 @@ impl ClientBuilder {
                 "a key may travel only over TLS; use an https address".into(),
             ));
         }
-        let http = http.map_or_else(default_http_client, Ok)?;
-        let mcp = Arc::new(Mcp::new(http.clone(), endpoint, timeout));
-        let client = Client { http, mcp, addresses, headers: HeaderMap::new(), timeout, retry };
-        match key {
-            Some(key) => client.with_header("authorization", &format!("Bearer {}", key.trim())),
-            None => Ok(client),
-        }
+        let client = http.map_or_else(default_http_client, Ok)?;
+        let mcp = Mcp::new(client.clone(), endpoint, timeout);
+        let bearer =
+            |key: String| secret_header("authorization", &format!("Bearer {}", key.trim()));
+        let http =
+            Http { client, mcp, addresses, authorization: key.map(bearer).transpose()?, timeout };
+        Ok(Client { link: Link::Http(http.into()), options: CallOptions::default(), retry })
     }
 }
 
@@ -118,20 +115,29 @@ impl Client {
         }
     }
 
+    /// A client of a server in this process. No reply can be lost, so no call is repeated.
+    pub fn in_process(server: Arc<dyn LocalServer>) -> Self {
+        let retry = Retry { retries: 0, longest_wait: Duration::ZERO };
+        Self { link: Link::Local(server), options: CallOptions::default(), retry }
+    }
+
     /// The same connection, acting for one of an application's users (`X-IWant-User`).
     ///
     /// # Errors
     ///
     /// [`Error::Usage`] if the reference holds a control character.
     pub fn for_user(&self, reference: &str) -> Result<Self> {
-        self.with_header("x-iwant-user", reference)
+        secret_header("x-iwant-user", reference)?;
+        let mut client = self.clone();
+        client.options.user = Some(reference.to_owned());
+        Ok(client)
     }
 
     /// The same connection, with its interests marked as tests, which never reach a seller.
     #[must_use]
     pub fn for_tests(&self) -> Self {
         let mut client = self.clone();
-        client.headers.insert("x-isto-test", HeaderValue::from_static("1"));
+        client.options.is_test = true;
         client
     }
 
@@ -152,40 +158,38 @@ impl Client {
         repeat: Repeat,
         arguments: &(impl Serialize + Sync),
     ) -> Result<T> {
-        let params = json!({"name": name, "arguments": arguments});
-        let attempt = || async {
-            self.mcp.request("tools/call", &params, &self.headers).await?.into_tool_result()
-        };
-        read(self.retry.run(repeat, attempt).await?)
+        self.send(Target { name, route: None }, repeat, json!(arguments)).await
     }
 
-    /// For what the protocol offers only as a route. All of those are harmless to repeat.
-    pub(crate) async fn route<T: DeserializeOwned>(&self, method: Method, url: Url) -> Result<T> {
-        let attempt = || async {
-            let request = self.http.request(method.clone(), url.clone()).timeout(self.timeout);
-            Reply::fetch(request.headers(self.headers.clone())).await?.into_json()
-        };
-        read(self.retry.run(Repeat::Harmless, attempt).await?)
+    /// For what a server may offer only as a route.
+    pub(crate) async fn route<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        route: (Method, &'static str),
+        repeat: Repeat,
+        arguments: Value,
+    ) -> Result<T> {
+        self.send(Target { name, route: Some(route) }, repeat, arguments).await
     }
 
-    fn with_header(&self, name: &'static str, value: &str) -> Result<Self> {
-        let mut value = HeaderValue::from_bytes(value.as_bytes()).map_err(|_| {
-            Error::Usage(format!("the {name} header cannot hold a control character"))
-        })?;
-        value.set_sensitive(true);
-        let mut client = self.clone();
-        client.headers.insert(HeaderName::from_static(name), value);
-        Ok(client)
+    async fn send<T: DeserializeOwned>(
+        &self,
+        target: Target<'_>,
+        repeat: Repeat,
+        arguments: Value,
+    ) -> Result<T> {
+        let attempt = || self.link.call(&target, &arguments, &self.options);
+        let result = self.retry.run(repeat, attempt).await?;
+        iwant_core::wire::with_paths(result).map_err(|error| Error::Unreadable(error.to_string()))
     }
-}
-
-fn read<T: DeserializeOwned>(result: Value) -> Result<T> {
-    iwant_core::wire::with_paths(result).map_err(|error| Error::Unreadable(error.to_string()))
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let host = self.addresses.mcp.host_str();
+        let host = match &self.link {
+            Link::Http(http) => http.addresses.mcp.host_str(),
+            Link::Local(_) => None,
+        };
         formatter.debug_struct("Client").field("host", &host).finish_non_exhaustive()
     }
 }

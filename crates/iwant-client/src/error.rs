@@ -34,6 +34,23 @@ pub enum Error {
     Unreadable(String),
 }
 
+impl From<iwant_core::Error> for Error {
+    fn from(error: iwant_core::Error) -> Self {
+        Self::Refused { retryable: error.kind().is_retryable(), error }
+    }
+}
+
+/// For a tool of your own that calls others.
+impl From<Error> for iwant_core::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Refused { error, .. } => error,
+            Error::Unreachable(_) | Error::NoReply(_) => Self::unavailable(error),
+            Error::Usage(_) | Error::Unreadable(_) => Self::internal(error),
+        }
+    }
+}
+
 impl Error {
     /// Where the server's refusal stands in the taxonomy of §11.
     pub fn kind(&self) -> Option<ErrorKind> {
@@ -62,8 +79,7 @@ impl Error {
     /// A refusal that is not in the protocol's shape, such as a proxy's.
     #[doc(hidden)]
     pub fn from_kind(kind: ErrorKind, message: &str) -> Self {
-        let error = iwant_core::Error::new(kind, text::clean_line(message, 1000));
-        Self::Refused { error, retryable: kind.is_retryable() }
+        iwant_core::Error::new(kind, text::clean_line(message, 1000)).into()
     }
 
     pub(crate) fn or_retry_after(self, wait: Option<Duration>) -> Self {

@@ -21,18 +21,24 @@
 //! # }
 //! ```
 
+mod catalogue;
 mod client;
+mod discovery;
 mod error;
 mod holder;
 mod interests;
+mod link;
 mod retry;
 mod wants;
 mod watches;
 #[doc(hidden)]
 pub mod wire;
 
+pub use catalogue::{PriceRange, Prices};
 pub use client::{Client, ClientBuilder};
+pub use discovery::{Capabilities, Term, Vertical, Vocabulary};
 pub use error::{Error, Result};
 pub use holder::RemoteHolder;
 pub use iwant_core::interest::{InterestReply, WrittenBy};
-pub use wants::{Capabilities, NewWant, Search, WantReply};
+pub use link::{CallOptions, LocalServer};
+pub use wants::{NewWant, Search, WantPage, WantReply};

@@ -1,6 +1,7 @@
-//! Searches, Wants, outcomes and discovery (§8).
+//! Searches, Wants and outcomes (§8).
 
-use iwant_core::{Demand, JsonObject, MatchResponse, Outcome, Timestamp, Want, WantId};
+use iwant_core::{Demand, ListingName, MatchResponse, Outcome, Sort, Timestamp, Want, WantId};
+use reqwest::Method;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -19,11 +20,17 @@ pub struct Search {
     demand: Demand,
     limit: Option<usize>,
     cursor: Option<String>,
+    #[serde(rename = "x_iwant_sort")]
+    sort: Option<Sort>,
+    #[serde(rename = "x_iwant_facets")]
+    facets: Option<bool>,
+    #[serde(rename = "x_iwant_like")]
+    like: Option<ListingName>,
 }
 
 impl From<Demand> for Search {
     fn from(demand: Demand) -> Self {
-        Self { demand, limit: None, cursor: None }
+        Self { demand, limit: None, cursor: None, sort: None, facets: None, like: None }
     }
 }
 
@@ -31,6 +38,24 @@ impl Search {
     /// Asks for pages of this many matches.
     pub fn limit(mut self, limit: usize) -> Self {
         self.limit = Some(limit);
+        self
+    }
+
+    /// Asks for another order than by score. This and the next two are iwant's own.
+    pub fn sort(mut self, sort: Sort) -> Self {
+        self.sort = Some(sort);
+        self
+    }
+
+    /// Also asks for counts of all matches, in total and by brand, kind and attribute.
+    pub fn with_facets(mut self) -> Self {
+        self.facets = Some(true);
+        self
+    }
+
+    /// Asks for other things like this listing. The title may then be empty.
+    pub fn like(mut self, listing: ListingName) -> Self {
+        self.like = Some(listing);
         self
     }
 
@@ -81,19 +106,14 @@ pub struct WantReply {
     pub matches: Option<MatchResponse>,
 }
 
-/// What a server can do (§8.2).
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+/// One page of Wants, newest first.
+#[derive(Clone, Debug, Deserialize)]
 #[non_exhaustive]
-pub struct Capabilities {
-    /// The newest version that it speaks.
-    pub protocol_version: String,
-    /// Such as `webhooks` and `idempotency`.
-    pub features: Vec<String>,
-    /// Such as `max_matches_per_response`.
-    pub limits: JsonObject,
-    /// The names of its tools.
-    pub tools: Vec<String>,
+pub struct WantPage {
+    /// The Wants.
+    pub wants: Vec<Want>,
+    /// Names the next page, if there is one.
+    pub next_cursor: Option<String>,
 }
 
 impl Client {
@@ -112,6 +132,12 @@ impl Client {
         self.tool("demand.get_want", Harmless, &json!({"want_id": id})).await
     }
 
+    /// A page of the caller's Wants: the first, or the one that a `next_cursor` names. The tool is
+    /// iwant's own.
+    pub async fn list_wants(&self, cursor: Option<&str>) -> Result<WantPage> {
+        self.tool("demand.list_wants", Harmless, &json!({"cursor": cursor})).await
+    }
+
     /// Deletes a stored Want. The tool is iwant's own.
     pub async fn delete_want(&self, id: WantId) -> Result<()> {
         self.call("demand.delete_want", json!({"want_id": id})).await.map(drop)
@@ -122,8 +148,16 @@ impl Client {
         self.tool::<IgnoredAny>("demand.record_outcome", Harmless, outcome).await.map(drop)
     }
 
-    /// Asks what the server can do.
-    pub async fn capabilities(&self) -> Result<Capabilities> {
-        self.tool("demand.capabilities", Harmless, &json!({})).await
+    /// Deletes all that the [end user](Self::for_user) has stored, and returns how many Wants
+    /// that was. The route is iwant's own.
+    pub async fn delete_user(&self) -> Result<u64> {
+        #[derive(Deserialize)]
+        struct Deleted {
+            deleted_wants: u64,
+        }
+
+        let deleted =
+            self.route("demand.delete_user", (Method::DELETE, "user"), Harmless, json!({}));
+        deleted.await.map(|Deleted { deleted_wants }| deleted_wants)
     }
 }

@@ -147,7 +147,7 @@ impl Judge {
         page: &Page,
         now: Timestamp,
     ) -> Result<Sifted> {
-        let Candidates { listings, retrieved_at, fresh_for, .. } = candidates;
+        let Candidates { listings, retrieved_at, fresh_for, is_vouched, .. } = candidates;
         let freshness = Freshness { confirmed_at: retrieved_at.unwrap_or(now), fresh_for };
         let (currency, mut seen) = (self.query.criteria().currency(), HashSet::new());
         let mut listings: Vec<_> =
@@ -164,6 +164,7 @@ impl Judge {
         for ((listing, reading), evidence) in
             listings.iter().zip(&readings).zip(self.live_evidence(&readings)?)
         {
+            let evidence = Evidence { is_vouched, ..evidence };
             sifted.misses.has_other_currencies |=
                 currency.is_some_and(|own| own != listing.price_currency);
             let facts = reading.facts();

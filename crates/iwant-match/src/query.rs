@@ -42,6 +42,8 @@ pub struct Evidence {
     pub closeness: Vec<Option<Closeness>>,
     /// It has what the buyer ruled out in words.
     pub is_excluded: bool,
+    /// Its source [vouches](crate::Candidates::vouched) for its kind.
+    pub is_vouched: bool,
 }
 
 impl Query {
@@ -84,6 +86,7 @@ impl Query {
             title_words: reading.title_words(),
             closeness: self.relevance.closeness(key_of(reading.gist())),
             is_excluded: self.relevance.exclusion(reading).is_some(),
+            is_vouched: false,
         }
     }
 
@@ -145,7 +148,14 @@ impl Query {
     }
 
     pub(crate) fn merit(&self, evidence: &Evidence) -> (usize, Merit) {
-        self.relevance.best_choice(&evidence.answers, evidence.title_words, &evidence.closeness)
+        let (choice, merit) = self.relevance.best_choice(
+            &evidence.answers,
+            evidence.title_words,
+            &evidence.closeness,
+        );
+        // Without a share, so that it comes after all that we can tell to be of the kind.
+        let vouched = Merit { tier: Tier::Kind, ..Merit::default() };
+        (choice, if evidence.is_vouched && merit.tier < Tier::Kind { vouched } else { merit })
     }
 
     pub(crate) fn weigh(&self, merit: Merit, facts: &Facts) -> (Score, Verdict) {
@@ -168,6 +178,8 @@ impl Query {
             reasons.push("the very listing that was named".to_owned());
         } else if let Some(choice) = choice.filter(|_| merit.is_by_meaning) {
             reasons.push(format!("close in meaning to \"{}\"", choice.keywords()));
+        } else if evidence.is_vouched {
+            reasons.push("found by its source's own search".to_owned());
         }
         let verb = |at: usize| match evidence.answers[at].role? {
             Role::Served if Some(at) == thing => Some("is for "),

@@ -117,6 +117,17 @@ pub struct Candidates {
     pub fresh_for: Option<Duration>,
     /// A part of the source failed, so the reply will say `degraded`.
     pub is_incomplete: bool,
+    /// See [`vouched`](Self::vouched).
+    pub is_vouched: bool,
+}
+
+impl Candidates {
+    /// Listings that the source knows to be the kind of thing asked for, as a sofa is for "couch".
+    /// Each scores at least 0.5, whatever its words. Rules, words that the buyer ruled out and
+    /// the order apply as ever, and only words can make a match a sure one.
+    pub fn vouched(listings: Vec<Listing>) -> Self {
+        Self { is_vouched: true, ..listings.into() }
+    }
 }
 
 impl From<Vec<Listing>> for Candidates {

@@ -41,6 +41,16 @@ impl Api {
         })
     }
 
+    /// An operation by its name, be it a tool or not. Of two with one name, it is ours.
+    ///
+    /// # Errors
+    ///
+    /// `method_not_found`.
+    pub fn operation(&self, name: &str) -> Result<&Operation> {
+        let named = self.operations.iter().find(|operation| operation.name == name);
+        named.map_or_else(|| self.tool(name), |operation| Ok(operation))
+    }
+
     /// Whose bearer token this is.
     ///
     /// # Errors

@@ -37,6 +37,12 @@ impl Identity {
     }
 }
 
+impl From<&str> for Identity {
+    fn from(agent: &str) -> Self {
+        Self::agent(agent)
+    }
+}
+
 impl From<Key> for Identity {
     fn from(key: Key) -> Self {
         let Key { agent, role, rate_limit_per_minute, max_watches, max_total_watches, .. } = key;

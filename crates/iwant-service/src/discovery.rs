@@ -43,6 +43,8 @@ pub struct Announced {
     pub features: Vec<&'static str>,
     /// Limits by name.
     pub limits: JsonObject,
+    /// The tools that MCP does not offer.
+    pub hidden_tools: Vec<String>,
 }
 
 /// The server's health, capabilities and conformance.
@@ -95,7 +97,7 @@ impl Discovery {
         readiness: Vec<Arc<dyn Readiness>>,
         matcher: Matcher,
     ) -> [Operation; 3] {
-        let Announced { mut features, limits: mut all_limits } = announced;
+        let Announced { mut features, limits: mut all_limits, hidden_tools } = announced;
         features.extend([
             "idempotency",
             "failure_transparency",
@@ -112,12 +114,13 @@ impl Discovery {
         ];
         all_limits.extend(fixed.map(|(name, limit)| (name.to_owned(), limit.into())));
         let tools = others.iter().filter(|other| other.is_tool).map(|tool| tool.name);
+        let is_shown = |tool: &&str| !hidden_tools.iter().any(|hidden| hidden == tool);
         let capabilities = Capabilities {
             protocol_version: ProtocolVersion::default(),
             supported_versions: ProtocolVersion::ALL,
             features,
             limits: all_limits,
-            tools: tools.chain([HEALTH, CAPABILITIES]).collect(),
+            tools: tools.chain([HEALTH, CAPABILITIES].into_iter().filter(is_shown)).collect(),
             x_iwant_meaning: None,
         };
         let this = &Arc::new(Self { capabilities, readiness, matcher });

@@ -43,7 +43,9 @@ impl Doctor {
     pub async fn examine(&self) -> Vec<Finding> {
         let failed = |cause: iwant_core::Error| Finding::new("store", Failed, cause.detail());
         let mut findings = vec![self.try_writing().await.unwrap_or_else(failed)];
-        findings.extend(self.records().await.unwrap_or_else(|cause| vec![failed(cause)]));
+        if self.monitor.store.is_some() {
+            findings.extend(self.records().await.unwrap_or_else(|cause| vec![failed(cause)]));
+        }
         for source in self.search.matcher().sources() {
             findings.push(try_searching(source.as_ref()).await);
         }

@@ -12,6 +12,12 @@ use tokio_util::sync::CancellationToken;
 /// A failing job is tried less and less often, down to this pace, so that it cannot flood the log.
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
 
+/// How long an entry of an outbox waits after its attempt of this number has failed.
+pub(crate) fn backoff(attempt: u32) -> Duration {
+    let doublings = 2_u32.saturating_pow(attempt.saturating_sub(1));
+    Duration::from_secs(2).saturating_mul(doublings).min(Duration::from_mins(15))
+}
+
 /// What a step of a job found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Progress {

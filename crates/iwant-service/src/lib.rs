@@ -24,6 +24,7 @@ mod context;
 pub mod discovery;
 mod doctor;
 mod environment;
+pub mod hooks;
 pub mod interests;
 #[doc(hidden)]
 pub mod jobs;

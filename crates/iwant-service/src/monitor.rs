@@ -24,8 +24,8 @@ pub struct Monitor {
     pub metrics: Arc<Metrics>,
     /// The time.
     pub clock: Arc<dyn Clock>,
-    /// The work that is waiting.
-    pub store: Arc<dyn OversightStore>,
+    /// The work that is waiting, if the store can tell.
+    pub store: Option<Arc<dyn OversightStore>>,
     /// The changes that the index follows.
     pub changes: Arc<dyn ChangeFeed>,
     /// How far it has followed them, if there is an index.
@@ -71,6 +71,9 @@ impl Monitor {
     ///
     /// `internal` if they cannot be written.
     pub async fn metrics(&self) -> Result<String> {
+        if self.store.is_none() {
+            return self.metrics.render(&[]);
+        }
         let store_up = |value| ("store_up", "Whether the database answers", value);
         let look = async { tokio::try_join!(self.look(), self.model.lag()) };
         let Ok(Ok(((backlog, index_lag), vector_lag))) = tokio::time::timeout(PATIENCE, look).await
@@ -147,9 +150,10 @@ impl Monitor {
     }
 
     async fn look(&self) -> Result<(Backlog, Option<u64>)> {
+        let Some(store) = &self.store else { return Ok(Default::default()) };
         let head = self.changes.position().await?.head;
         let index_lag = (self.index_position)().map(|position| head.saturating_sub(position));
-        Ok((self.store.backlog(self.clock.now()).await?, index_lag))
+        Ok((store.backlog(self.clock.now()).await?, index_lag))
     }
 
     fn waited(&self, due: Option<Timestamp>) -> Duration {

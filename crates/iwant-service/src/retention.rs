@@ -1,10 +1,12 @@
 //! Removing what has outlived its retention, so that no table grows without bound.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use iwant_core::Result;
+use iwant_store::hooks::HookStore;
 use iwant_store::listings::ListingStore;
 use iwant_store::wants::{WantCutoffs, WantStore};
 
@@ -22,24 +24,26 @@ pub struct Periods {
     pub tokens: Duration,
     /// The mark of a removed listing.
     pub tombstones: Duration,
+    /// A hook that no process has.
+    pub hooks: Duration,
 }
 
-/// The job that purges Wants, outcomes, tokens and tombstones.
-pub fn job<S>(clock: Arc<dyn Clock>, store: Arc<S>, periods: Periods) -> Arc<dyn Job>
-where
-    S: WantStore + ListingStore + ?Sized + 'static,
-{
-    Arc::new(Purge { clock, store, periods })
-}
-
-struct Purge<S: ?Sized> {
-    clock: Arc<dyn Clock>,
-    store: Arc<S>,
-    periods: Periods,
+/// The job that purges the stores that there are.
+pub struct Purge {
+    /// The time.
+    pub clock: Arc<dyn Clock>,
+    /// Wants, outcomes and tokens.
+    pub wants: Option<Arc<dyn WantStore>>,
+    /// Tombstones.
+    pub listings: Option<Arc<dyn ListingStore>>,
+    /// Hooks.
+    pub hooks: Option<Arc<dyn HookStore>>,
+    /// How long each is kept.
+    pub periods: Periods,
 }
 
 #[async_trait]
-impl<S: WantStore + ListingStore + ?Sized> Job for Purge<S> {
+impl Job for Purge {
     fn name(&self) -> &'static str {
         "retention"
     }
@@ -49,11 +53,25 @@ impl<S: WantStore + ListingStore + ?Sized> Job for Purge<S> {
     }
 
     async fn step(&self) -> Result<Progress> {
-        let (now, Periods { wants, outcomes, tokens, tombstones }) =
-            (self.clock.now(), self.periods);
-        let cutoffs =
-            WantCutoffs { wants: now - wants, outcomes: now - outcomes, tokens: now - tokens };
-        let purged = self.store.purge_wants(cutoffs).await?;
-        Ok(Progress::of(purged + self.store.purge_tombstones(now - tombstones).await?))
+        let Periods { wants, outcomes, tokens, tombstones, hooks } = self.periods;
+        let (now, mut purged) = (self.clock.now(), 0);
+        if let Some(store) = &self.wants {
+            let cutoffs =
+                WantCutoffs { wants: now - wants, outcomes: now - outcomes, tokens: now - tokens };
+            purged += store.purge_wants(cutoffs).await?;
+        }
+        if let Some(store) = &self.listings {
+            purged += store.purge_tombstones(now - tombstones).await?;
+        }
+        if let Some(store) = &self.hooks {
+            purged += store.purge_hooks(now - hooks).await?;
+        }
+        Ok(Progress::of(purged))
+    }
+}
+
+impl fmt::Debug for Purge {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Purge").field("periods", &self.periods).finish_non_exhaustive()
     }
 }

@@ -21,6 +21,7 @@ mod backup;
 mod copies;
 mod db;
 mod feeds;
+mod hooks;
 mod interests;
 mod keys;
 mod listings;

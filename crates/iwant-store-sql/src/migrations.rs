@@ -20,7 +20,8 @@ pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations![
     "0003_safeguards",
     "0004_people",
     "0005_wants_by_age",
-    "0006_vectors"
+    "0006_vectors",
+    "0009_hooks",
 ];
 
 /// Applies what is missing in one transaction, so processes that start together take turns.

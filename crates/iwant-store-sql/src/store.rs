@@ -67,6 +67,12 @@ impl SqlStore {
         Self::migrated(Database::Sqlite(db::sqlite::Sqlite::in_memory().await?)).await
     }
 
+    /// A store without a database, which stands in for the capabilities that a server lacks. Each
+    /// call fails, and says so.
+    pub fn absent() -> Self {
+        Self { db: Arc::new(Database::Absent) }
+    }
+
     /// Uses your own pool as it is configured. It must enforce foreign keys, as sqlx does by
     /// default. We advise the WAL journal, and `secure_delete` so that erased text leaves the file.
     #[cfg(feature = "sqlite")]
@@ -92,6 +98,7 @@ impl SqlStore {
                 let outcome = work.await;
                 sqlite.shrink().await.map(|()| outcome).map_err(db::classify)
             }
+            Database::Absent => Err(db::absent()),
         }
     }
 

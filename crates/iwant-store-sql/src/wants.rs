@@ -1,18 +1,22 @@
 use async_trait::async_trait;
 use iwant_core::{MatchResponse, Outcome, OutcomeEvent, Timestamp, Want, WantId, WantStatus};
-use iwant_store::reports::Insight;
+use iwant_store::reports::{Insight, meets_demand};
 use iwant_store::wants::{StoredWant, WantCutoffs, WantStore, Written};
 use iwant_store::{Owner, Result};
 
 use crate::db::{Json, PURGE_ROWS, Transaction, query};
 use crate::reports::note_want;
-use crate::{SqlStore, watches};
+use crate::{SqlStore, hooks, watches};
 
 const CREATE_WANT: &str = "create_want";
 
 /// The `end_user` column. It is empty rather than null, so that it can be part of a key.
 pub(crate) fn end_user(owner: &Owner) -> &str {
     owner.user.as_deref().unwrap_or_default()
+}
+
+pub(crate) fn owner(agent: String, end_user: String) -> Owner {
+    Owner { agent, user: Some(end_user).filter(|user| !user.is_empty()) }
 }
 
 /// A Want's status is kept beside its body, which is seldom written.
@@ -102,6 +106,9 @@ impl WantStore for SqlStore {
             insert_want(&mut tx, owner, want, matches.as_ref()).await?;
             let found = matches.as_ref().map_or(&[][..], |page| &page.matches);
             note_want(&mut tx, owner, want, insight, found).await?;
+            if !found.iter().any(meets_demand) {
+                hooks::queue_unmet(&mut tx, want).await?;
+            }
             if let Some(token) = token
                 && !claim_token(&mut tx, owner, CREATE_WANT, token, want).await?
             {

@@ -37,13 +37,15 @@ pub(crate) fn install(base: &Base, parts: &mut Parts, matching: &Matching) -> Re
     let monitor = Arc::new(Monitor {
         metrics: parts.metrics.clone(),
         clock: base.context.clock.clone(),
-        store: base.store.clone(),
+        store: base.stores.whole.clone().map(|store| store as _),
         changes: base.store.clone(),
         index_position: Box::new(move || index.as_ref().map(|index| index.position())),
         model: matching.model.clone(),
     });
-    console::install(base, parts, matching, monitor.clone());
+    if base.is_whole() {
+        console::install(base, parts, matching, monitor.clone());
+    }
     let (search, store) = (matching.search.clone(), &base.store);
-    let (values, feeds, mail) = (store.clone(), store.clone(), store.clone());
+    let (values, feeds, mail) = (base.stores.values.clone(), store.clone(), store.clone());
     Ok(Doctor { monitor, keys: base.keys(), values, feeds, mail, search, tokens })
 }

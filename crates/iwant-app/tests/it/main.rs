@@ -25,6 +25,7 @@ mod bad_requests;
 mod browser;
 mod catalogue;
 mod console;
+mod embedding;
 mod formats;
 mod harness;
 mod interests;

@@ -40,6 +40,7 @@ pub(super) fn rank(snapshot: &Snapshot, judge: &Judge, page: &Page) -> Result<Ra
                 title_words: segment.title_words(doc),
                 closeness,
                 is_excluded: false,
+                is_vouched: false,
             };
             segment.read_facts(doc, &mut facts, criteria.needs_all_facts());
             ranked.hits.extend(judge.hit_as_read(entry, page.order, (&evidence, &facts)));

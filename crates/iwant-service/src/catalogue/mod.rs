@@ -32,7 +32,7 @@ const LIFETIME_OF_A_LARGE_COUNT: Duration = Duration::from_secs(60);
 /// Tells agents their way around the catalogue.
 pub struct Guide {
     matcher: Matcher,
-    listings: Arc<dyn ListingStore>,
+    listings: Option<Arc<dyn ListingStore>>,
     clock: Arc<dyn Clock>,
     index_position: Box<dyn Fn() -> Option<Seq> + Send + Sync>,
     /// Locked while it is made, so that callers share one count.
@@ -51,7 +51,7 @@ impl Guide {
     /// `index_position` says how far the matcher's index has got, if it has one.
     pub fn new(
         matcher: Matcher,
-        listings: Arc<dyn ListingStore>,
+        listings: Option<Arc<dyn ListingStore>>,
         clock: Arc<dyn Clock>,
         index_position: impl Fn() -> Option<Seq> + Send + Sync + 'static,
     ) -> Self {

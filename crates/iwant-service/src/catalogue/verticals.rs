@@ -32,7 +32,11 @@ struct Vertical {
 
 impl Guide {
     pub(super) async fn verticals(&self, _: Call, _: NoArguments) -> Result<Verticals> {
-        let imported = self.listings.sources().await?.into_iter().filter(|it| it.listings > 0);
+        let imported = match &self.listings {
+            Some(listings) => listings.sources().await?,
+            None => Vec::new(),
+        };
+        let imported = imported.into_iter().filter(|it| it.listings > 0);
         let sources: Vec<_> = imported.map(|it| it.name).chain(self.live_sources()).collect();
         let (stock, reader) = (self.stock().await?, self.matcher.reader());
         let vertical = |id: &str, display_name: &str, description: &str| {

@@ -5,6 +5,7 @@
 //! outbox are those of [`people`](crate::people).
 
 mod buyer_pages;
+mod ending;
 mod forwarder;
 mod interest;
 mod letters;
@@ -28,6 +29,7 @@ use iwant_store::listings::ListingLookup;
 use serde::Deserialize;
 
 use self::buyer_pages::{ConfirmPage, WithdrawPage};
+pub use self::ending::EndedInterest;
 pub use self::forwarder::Holder;
 pub use self::moderation::{AbuseReport, BlockedBuyer};
 use self::seller_pages::{AnswerPage, ReportPage, SellerPage};

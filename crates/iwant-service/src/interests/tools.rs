@@ -17,7 +17,7 @@ use crate::Call;
 use crate::operation::{Effect, Method, Operation};
 
 /// The purpose of the token that is an `interestCode`.
-const CODE: &str = "code";
+pub(super) const CODE: &str = "code";
 const UNDELIVERED: &str = "Both said yes, but a mail with a contact could not be delivered. The person's \
     inbox, or the page at confirmUrl, says whose. This can no longer be withdrawn.";
 

@@ -36,7 +36,8 @@ pub enum Preference {
 pub struct ModelInForce {
     preference: Preference,
     matcher: Matcher,
-    store: Arc<dyn VectorStore>,
+    /// Without one, words alone count.
+    store: Option<Arc<dyn VectorStore>>,
     changes: Arc<dyn ChangeFeed>,
     must_record: AtomicBool,
 }
@@ -50,11 +51,13 @@ impl ModelInForce {
     pub async fn open(
         preference: Preference,
         matcher: Matcher,
-        store: Arc<dyn VectorStore>,
+        store: Option<Arc<dyn VectorStore>>,
         changes: Arc<dyn ChangeFeed>,
     ) -> Result<Self> {
-        let is_first =
-            matches!(preference, Preference::Model(_)) && store.model_in_force().await?.is_none();
+        let is_first = match (&preference, &store) {
+            (Preference::Model(_), Some(store)) => store.model_in_force().await?.is_none(),
+            _ => false,
+        };
         let this = Self { preference, matcher, store, changes, must_record: is_first.into() };
         this.follow().await?;
         Ok(this)
@@ -63,7 +66,7 @@ impl ModelInForce {
     /// Has the next step put the preference in force for all processes. Servers and workers do so
     /// as they start. A command does not, lest a stray variable in a shell switch the whole site.
     pub fn prevail(&self) {
-        self.must_record.store(true, SeqCst);
+        self.must_record.store(self.store.is_some(), SeqCst);
     }
 
     /// The changes to the catalogue that this process has no vectors for yet, if it uses a model.
@@ -122,10 +125,11 @@ impl ModelInForce {
     }
 
     async fn follow(&self) -> Result<()> {
+        let Some(store) = &self.store else { return Ok(()) };
         if self.must_record.load(SeqCst) {
-            self.record().await?;
+            self.record(store.as_ref()).await?;
         }
-        let in_force = match (self.store.model_in_force().await?, &self.preference) {
+        let in_force = match (store.model_in_force().await?, &self.preference) {
             (Some(name), Preference::Model(own)) if name == own.name() => {
                 own.follow().await?;
                 InForce::Model(own.clone())
@@ -138,14 +142,14 @@ impl ModelInForce {
         Ok(())
     }
 
-    async fn record(&self) -> Result<()> {
+    async fn record(&self, store: &dyn VectorStore) -> Result<()> {
         let name = match &self.preference {
             Preference::Model(own) => own.name(),
             Preference::Words => WORDS,
             Preference::Unavailable(_) => return Ok(()),
         };
-        if self.store.model_in_force().await?.as_deref() != Some(name) {
-            self.store.set_model_in_force(Some(name)).await?;
+        if store.model_in_force().await?.as_deref() != Some(name) {
+            store.set_model_in_force(Some(name)).await?;
         }
         Ok(())
     }

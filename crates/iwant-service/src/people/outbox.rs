@@ -15,7 +15,7 @@ use tokio::time::timeout;
 
 use super::letter::{Composer, Letter};
 use super::secrets::Secrets;
-use crate::jobs::{Job, Progress};
+use crate::jobs::{Job, Progress, backoff};
 
 /// Providers limit the connections of one account.
 const AT_ONCE: usize = 4;
@@ -26,8 +26,6 @@ const ATTEMPT_TIME: Duration = Duration::from_secs(45);
 const LEASE: Duration = Duration::from_secs(60);
 /// Somebody is looking at a page, waiting for their code.
 const REST: Duration = Duration::from_millis(500);
-const FIRST_WAIT: Duration = Duration::from_secs(2);
-const LONGEST_WAIT: Duration = Duration::from_mins(15);
 const PATIENCE: Duration = Duration::from_hours(3 * 24);
 const REASON_CHARS: usize = 300;
 
@@ -146,7 +144,7 @@ impl Courier {
                 cause = reason,
                 "a mail did not leave, and will be retried"
             );
-            return Ok(MailOutcome::Delayed { reason, until: now + wait_after(*attempt) });
+            return Ok(MailOutcome::Delayed { reason, until: now + backoff(*attempt) });
         }
         tracing::error!(kind, cause = reason, "a mail was given up; see `iwant interests status`");
         let notice = Letter::open(&self.secrets, mail).ok().and_then(|letter| letter.if_given_up);
@@ -155,10 +153,6 @@ impl Courier {
         let is_address_dead = matches!(error, MailError::DeadAddress(_));
         Ok(MailOutcome::GivenUp { reason, is_address_dead, notice: notice.transpose()? })
     }
-}
-
-fn wait_after(attempt: u32) -> Duration {
-    FIRST_WAIT.saturating_mul(2_u32.saturating_pow(attempt.saturating_sub(1))).min(LONGEST_WAIT)
 }
 
 /// Mail servers like to repeat the recipient in a refusal.

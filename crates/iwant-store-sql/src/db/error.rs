@@ -5,6 +5,10 @@ pub(crate) fn failed(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>)
     StoreError::Failed(cause.into())
 }
 
+pub(crate) fn absent() -> StoreError {
+    failed("this server was built without that capability of a store")
+}
+
 /// Tells a database that is down, busy or full from a fault.
 pub(crate) fn classify(error: sqlx::Error) -> StoreError {
     use sqlx::Error::{Io, PoolClosed, PoolTimedOut, Tls, WorkerCrashed};

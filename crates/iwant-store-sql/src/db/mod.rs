@@ -33,7 +33,7 @@ pub(crate) mod value;
 use iwant_store::Result;
 use tokio::time::Instant;
 
-pub(crate) use self::error::{classify, failed};
+pub(crate) use self::error::{absent, classify, failed};
 pub(crate) use self::query::{Target, query, query_with_names};
 pub(crate) use self::snapshot::Snapshot;
 pub(crate) use self::value::{Json, digest};
@@ -48,6 +48,8 @@ pub(crate) enum Database {
     Postgres(postgres::Postgres),
     #[cfg(feature = "sqlite")]
     Sqlite(sqlite::Sqlite),
+    /// Every statement fails.
+    Absent,
 }
 
 impl Database {
@@ -58,6 +60,7 @@ impl Database {
             Self::Postgres(postgres) => postgres.begin().await.map(Transaction::Postgres),
             #[cfg(feature = "sqlite")]
             Self::Sqlite(sqlite) => sqlite.begin().await.map(Transaction::Sqlite).map_err(classify),
+            Self::Absent => Err(absent()),
         }
     }
 
@@ -70,6 +73,7 @@ impl Database {
             Self::Sqlite(sqlite) => {
                 Ok(sqlite.begin_alone().await.map_err(classify)?.map(Transaction::Sqlite))
             }
+            Self::Absent => Err(absent()),
         }
     }
 
@@ -80,6 +84,7 @@ impl Database {
             Self::Postgres(_) => {}
             #[cfg(feature = "sqlite")]
             Self::Sqlite(sqlite) => sqlite.truncate_log().await,
+            Self::Absent => {}
         }
     }
 
@@ -89,6 +94,7 @@ impl Database {
             Self::Postgres(postgres) => postgres.close().await,
             #[cfg(feature = "sqlite")]
             Self::Sqlite(sqlite) => sqlite.close().await,
+            Self::Absent => {}
         }
     }
 }

@@ -135,6 +135,7 @@ impl Statement {
             return Ok(0);
         }
         match target {
+            Target::Alone(Database::Absent) => Err(super::absent()),
             #[cfg(feature = "postgres")]
             Target::Alone(Database::Postgres(postgres)) => postgres.read(self, sink).await,
             #[cfg(feature = "postgres")]

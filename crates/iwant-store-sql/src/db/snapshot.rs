@@ -22,6 +22,7 @@ impl Database {
             Self::Sqlite(sqlite) => {
                 sqlite.readers.begin().await.map(Snapshot::Sqlite).map_err(super::classify)
             }
+            Self::Absent => Err(super::absent()),
         }
     }
 }

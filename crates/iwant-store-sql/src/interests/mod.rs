@@ -79,6 +79,7 @@ impl InterestStore for SqlStore {
             query(waiting, (&interest.id,)).execute(&mut tx).await?;
             let given_up = "UPDATE iwant_mail SET sealed = $2 WHERE interest = $1";
             query(given_up, (&interest.id, Vec::<u8>::new())).execute(&mut tx).await?;
+            crate::hooks::queue_ended(&mut tx, &interest.id, now).await?;
         }
         let sql = "UPDATE iwant_interests SET version = $2, status = $3, offer = $4, seller = $5,
                        buyer = $6, check_at = $7, reported_at = $8, sealed = $9

@@ -124,6 +124,9 @@ async fn insert_events(tx: &mut Transaction, events: &[(Number, &Event)]) -> Res
         (number, event.event_id, watch, event.generated_at, event.is_test, delivery, Json(event))
     }));
     insert.execute(&mut *tx).await?;
+    let matches = (numbers.clone().zip(events).map(|(number, &(_, event))| (number, event)))
+        .filter(|(_, event)| event.kind == EventType::Matches && !event.is_test);
+    crate::hooks::queue_matches(tx, matches.collect()).await?;
     let queue = query(
         "INSERT INTO iwant_deliveries (event, watch, host, due_at, failures)
          SELECT e.number, watch, host, created_at, 0 FROM iwant_events e CROSS JOIN iwant_watches w

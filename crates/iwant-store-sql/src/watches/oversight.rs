@@ -10,16 +10,13 @@ use iwant_store::{Owner, Result};
 use super::{select_watches, watch_at};
 use crate::SqlStore;
 use crate::db::query;
+use crate::wants::owner;
 
 /// A watch's status at `$1`.
 macro_rules! status {
     () => {
         "CASE WHEN ends_at <= $1 THEN ends_as WHEN paused_at IS NULL THEN 'active' ELSE 'paused' END"
     };
-}
-
-fn owner(agent: String, end_user: String) -> Owner {
-    Owner { agent, user: Some(end_user).filter(|user| !user.is_empty()) }
 }
 
 #[async_trait]

@@ -39,7 +39,7 @@ fn mail(id: &str, recipient: u8, interest: Option<&str>) -> MailRecord {
     }
 }
 
-fn interest(id: &str, version: u64, status: Status) -> InterestRecord {
+pub(super) fn interest(id: &str, version: u64, status: Status) -> InterestRecord {
     InterestRecord {
         id: id.into(),
         version,

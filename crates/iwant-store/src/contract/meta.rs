@@ -10,6 +10,11 @@ pub async fn run<S: MetaStore + RarityStore>(fresh: impl AsyncFn() -> S) {
     the_newest_three_snapshots_are_kept(&fresh().await).await;
 }
 
+/// Runs the cases of [`MetaStore`] alone.
+pub async fn run_values<S: MetaStore>(fresh: impl AsyncFn() -> S) {
+    one_of_racing_swaps_wins(&fresh().await).await;
+}
+
 async fn one_of_racing_swaps_wins(store: &impl MetaStore) {
     for round in 0..2 {
         let old = store.value("key").await.unwrap();

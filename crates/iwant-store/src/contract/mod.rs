@@ -13,6 +13,7 @@
 #![allow(clippy::unwrap_used, reason = "a failed case panics, as any test does")]
 
 pub mod feeds;
+pub mod hooks;
 pub mod interests;
 pub mod keys;
 pub mod listings;

@@ -20,7 +20,7 @@ pub async fn run<S: WantStore>(fresh: impl AsyncFn() -> S) {
 }
 
 /// Created at second 1, and expiring at second 100.
-fn want(number: u8) -> StoredWant {
+pub(super) fn want(number: u8) -> StoredWant {
     let id = WantId::from_random_bytes([number; 16]);
     let want = Want::new(id, Demand::new("hand\0saw"), Currency::USD, at(1), at(100)).unwrap();
     let found = Match::new("shop", &listing("1", 900), 0.9, || "https://own.example/1".into());

@@ -1,0 +1,61 @@
+//! Single listings, and what things cost. These tools are iwant's own.
+
+use iwant_core::{Amount, Currency, Demand, Listing, Mode};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::retry::Repeat::Harmless;
+use crate::{Client, Result};
+
+/// What a thing costs in a catalogue.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Prices {
+    /// Good matches, whatever their price.
+    pub match_count: usize,
+    /// Those that cost no more than the budget, if one was named.
+    pub within_budget: Option<usize>,
+    /// One entry for each currency and mode that has a match.
+    pub prices: Vec<PriceRange>,
+    /// There are more matches than were counted.
+    pub truncated: bool,
+    /// A source failed, so the figures may be incomplete.
+    pub degraded: bool,
+    /// What was not applied as sent, and why there is no match.
+    pub notes: Vec<String>,
+}
+
+/// The prices of new or of used matches in one currency, without shipping.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct PriceRange {
+    /// New or used.
+    pub mode: Mode,
+    /// The currency.
+    pub currency: Currency,
+    /// How many matches there are.
+    pub count: u64,
+    /// The lowest price.
+    pub min_cents: Amount,
+    /// A quarter of them cost this or less.
+    pub p25_cents: Amount,
+    /// Half of them do.
+    pub median_cents: Amount,
+    /// Three quarters of them do.
+    pub p75_cents: Amount,
+    /// The highest price.
+    pub max_cents: Amount,
+}
+
+impl Client {
+    /// Reads a listing of the catalogue whole, by a match's `source` and `source_id`.
+    pub async fn get_listing(&self, source: &str, source_id: &str) -> Result<Listing> {
+        let name = json!({"source": source, "source_id": source_id});
+        self.tool("demand.get_listing", Harmless, &name).await
+    }
+
+    /// Asks what a thing costs. Price limits are lifted, and other rules apply.
+    pub async fn price_check(&self, demand: &Demand) -> Result<Prices> {
+        self.tool("demand.price_check", Harmless, demand).await
+    }
+}
