@@ -6,6 +6,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
+use iwant_app::Settings;
 use iwant_webhook::outbound::Roots;
 use reqwest::{Client, RequestBuilder};
 use serde_json::Value;
@@ -18,11 +19,24 @@ pub(crate) const POLL: Duration = Duration::from_millis(20);
 /// A temporary data folder. `IWANT_*` settings of this process, such as a database, are passed on.
 pub(crate) struct Installation {
     folder: TempDir,
+    /// The value of `IWANT_MEANING`, where an empty one is the default model.
+    pub(crate) meaning: String,
 }
 
 impl Installation {
+    /// It goes by words alone.
     pub(crate) fn new() -> Result<Self> {
-        Ok(Self { folder: TempDir::with_prefix("iwant-bench-")? })
+        Ok(Self { folder: TempDir::with_prefix("iwant-bench-")?, meaning: "off".into() })
+    }
+
+    /// It has the model that this process's settings name.
+    pub(crate) fn with_meaning() -> Result<Self> {
+        Ok(Self { meaning: Settings::load(None)?.meaning.unwrap_or_default(), ..Self::new()? })
+    }
+
+    /// Does all that is due, such as computing vectors.
+    pub(crate) async fn work(&self) -> Result<()> {
+        output(self.command("iwant-worker")?.arg("--once")).await.map(drop)
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -39,6 +53,7 @@ impl Installation {
         );
         let mut command = Command::new(program);
         command.env("IWANT_DATA_DIR", self.folder()).env("IWANT_LOG", "warn");
+        command.env("IWANT_MEANING", &self.meaning);
         command.env("IWANT_RATE_LIMIT_PER_MINUTE", "0").stdin(Stdio::null()).kill_on_drop(true);
         Ok(command)
     }

@@ -7,6 +7,7 @@ mod engines;
 mod input;
 mod installation;
 mod load;
+mod meaning;
 mod relevance;
 mod report;
 mod search;
@@ -28,6 +29,8 @@ enum Command {
     Search(search::Arguments),
     /// A whole check cycle as a cold `iwant-worker --once`, and one in which nothing changed
     Watches(watches::cycle::Arguments),
+    /// Embedding and searching with the sentence model, beside the bare model
+    Meaning(meaning::Arguments),
     /// Signed and recorded deliveries a second, to an https receiver on loopback
     Deliveries(watches::deliveries::Arguments),
     /// The demand report over a long history, and restoring and backing up that history
@@ -42,6 +45,7 @@ async fn main() -> Result<()> {
         Command::Import(catalogue) => search::import(&catalogue).await.map(drop),
         Command::Watches(arguments) => watches::cycle::run(&arguments).await,
         Command::Deliveries(arguments) => watches::deliveries::run(&arguments).await,
+        Command::Meaning(arguments) => meaning::run(&arguments).await,
         Command::Relevance(arguments) => relevance::run(&arguments).await,
         Command::Report(arguments) => report::run(&arguments).await,
         Command::Search(arguments) => search::run(&arguments).await,

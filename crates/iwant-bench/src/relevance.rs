@@ -52,8 +52,9 @@ pub(crate) async fn run(Arguments { folder, min }: &Arguments) -> Result<()> {
     let packed = folder.join("listings.jsonl.gz");
     let listings = if packed.exists() { packed } else { folder.join("listings.jsonl") };
 
-    let installation = Installation::new()?;
+    let installation = Installation::with_meaning()?;
     installation.import(&listings, "bench").await?;
+    installation.work().await?;
     let (key, server) = (installation.create_key().await?, installation.serve().await?);
     let (client, url) = (client()?, format!("{}/v1/search", server.url));
 
@@ -107,10 +108,10 @@ impl Tally {
 
     fn figures(&self) -> [String; 5] {
         let half = |first| self.ndcg.iter().copied().skip(first).step_by(2).collect::<Vec<_>>();
-        let ndcg = |values: &[f64]| mean(values).map_or("-".into(), |mean| format!("{mean:.3}"));
+        let ndcg = |values: &[f64]| mean(values).map_or("-".into(), |mean| format!("{mean:.4}"));
         let share = |values: &[f64]| {
             mean(values)
-                .map_or("-".into(), |mean| format!("{:.0}% of {}", mean * 100.0, values.len()))
+                .map_or("-".into(), |mean| format!("{:.1}% of {}", mean * 100.0, values.len()))
         };
         [
             ndcg(&self.ndcg),
@@ -205,6 +206,6 @@ mod tests {
         let mut tally = Tally::default();
         tally.add(&ranking, &gains, 2.0);
         // 2 / log2(4), of 2 + 2 / log2(3) + 1 / log2(4).
-        assert_eq!(tally.figures(), ["0.266", "0.266", "-", "50% of 2", "100% of 1"]);
+        assert_eq!(tally.figures(), ["0.2658", "0.2658", "-", "50.0% of 2", "100.0% of 1"]);
     }
 }

@@ -27,6 +27,9 @@ pub(crate) struct Catalogue {
     /// Measure the OpenSearch at this address too; its index iwant-bench is replaced
     #[arg(long, value_name = "URL")]
     opensearch: Option<String>,
+    /// Measure searches with facets too
+    #[arg(long)]
+    facets: bool,
 }
 
 #[derive(clap::Args)]
@@ -41,7 +44,7 @@ pub(crate) struct Arguments {
     /// Requests at once
     #[arg(long, default_value_t = 4)]
     connections: usize,
-    /// How long each engine is measured, after a warm-up of twice that
+    /// How long each engine is measured, after a warm-up as long
     #[arg(long, default_value_t = 10)]
     seconds: u64,
     /// Measure iwant once more while it imports these listings as another source
@@ -64,7 +67,7 @@ pub(crate) async fn import(catalogue: &Catalogue) -> Result<Loaded> {
     let (path, mut peers) = (&catalogue.listings, Vec::<Box<dyn Engine>>::new());
     let work = "import, until searchable";
     if let Some(url) = &catalogue.meilisearch {
-        let peer = Meilisearch::prepare(url).await?;
+        let peer = Meilisearch::prepare(url, catalogue.facets).await?;
         record(peer.name(), work, timed(async { peer.load(&lines(path)?).await }).await?);
         peers.push(Box::new(peer));
     }
@@ -118,9 +121,20 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<()> {
                     .and_then(Value::as_array)
                     .map_or(0, Vec::len);
             }
-            measure(engine, &lasting(time * 2)).await?;
+            measure(engine, &lasting(time)).await?;
             let results = format!("{:.1}", results as f64 / queries.len() as f64);
             record(engine.name(), measure(engine, &lasting(time)).await?, results);
+            let with_facets = |number: usize| {
+                let ceiling = arguments.ceiling + number as u64 % CEILING_SPREAD;
+                engine.search_with_facets(&queries[number % queries.len()], ceiling)
+            };
+            if let Some(first) = with_facets(0).filter(|_| arguments.catalogue.facets) {
+                call(first).await?;
+                let request =
+                    |number| with_facets(number).unwrap_or_else(|| search(engine, number));
+                let timings = load::run(arguments.connections, request, lasting(time)).await?;
+                record(&format!("{}, with facets", engine.name()), timings, String::new());
+            }
         }
         if let Some(listings) = &arguments.while_importing {
             let is_importing = Cell::new(true);

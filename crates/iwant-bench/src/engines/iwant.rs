@@ -1,4 +1,5 @@
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use reqwest::{Client, RequestBuilder};
@@ -23,6 +24,18 @@ impl Iwant {
         let installation = Installation::new()?;
         let key = installation.create_key().await?;
         Ok(Self { server: installation.serve().await?, installation, key, client: client()? })
+    }
+
+    /// Starts the server again with another value of `IWANT_MEANING`, once its vectors are there.
+    /// Returns how long the worker took for them.
+    pub(crate) async fn switch_to(&mut self, meaning: String) -> Result<Duration> {
+        self.server.process.kill().await?;
+        self.installation.meaning = meaning;
+        let began = Instant::now();
+        self.installation.work().await?;
+        let time = began.elapsed();
+        self.server = self.installation.serve().await?;
+        Ok(time)
     }
 
     pub(crate) async fn restart(&mut self) -> Result<()> {
@@ -61,6 +74,11 @@ impl Engine for Iwant {
             .post(format!("{}/v1/search", self.server.url))
             .bearer_auth(&self.key)
             .json(&body)
+    }
+
+    fn search_with_facets(&self, words: &str, ceiling: u64) -> Option<RequestBuilder> {
+        let body = json!({"title": words, "price_cents": ceiling, "limit": RESULTS, "x_iwant_facets": true});
+        Some(self.search(words, ceiling).json(&body))
     }
 
     fn results_at(&self) -> &'static str {

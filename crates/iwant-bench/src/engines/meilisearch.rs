@@ -14,13 +14,14 @@ pub(crate) struct Meilisearch {
 }
 
 impl Meilisearch {
-    /// Sets up an empty index.
-    pub(crate) async fn prepare(url: &str) -> Result<Self> {
+    /// Sets up an empty index. Facets make its import slower, so it has them only if asked.
+    pub(crate) async fn prepare(url: &str, has_facets: bool) -> Result<Self> {
+        let filterable = &["price_cents", "brand"][..=has_facets.into()];
         let engine = Self { url: url.trim_end_matches('/').to_owned(), client: client()? };
         call(engine.client.delete(engine.at(""))).await?;
         let settings = json!({
             "searchableAttributes": ["title", "brand"],
-            "filterableAttributes": ["price_cents"],
+            "filterableAttributes": filterable,
         });
         engine
             .finish(call(engine.client.patch(engine.at("/settings")).json(&settings)).await?)
@@ -68,6 +69,12 @@ impl Engine for Meilisearch {
         let body =
             json!({"q": words, "filter": format!("price_cents <= {ceiling}"), "limit": RESULTS});
         self.client.post(self.at("/search")).json(&body)
+    }
+
+    fn search_with_facets(&self, words: &str, ceiling: u64) -> Option<RequestBuilder> {
+        let filter = format!("price_cents <= {ceiling}");
+        let body = json!({"q": words, "filter": filter, "limit": RESULTS, "facets": ["brand"]});
+        Some(self.client.post(self.at("/search")).json(&body))
     }
 
     fn results_at(&self) -> &'static str {

@@ -22,6 +22,11 @@ pub(crate) trait Engine {
     /// A search for words, under a price.
     fn search(&self, words: &str, ceiling: u64) -> RequestBuilder;
 
+    /// The same with the total and counts by brand, if the engine is set up for them.
+    fn search_with_facets(&self, _words: &str, _ceiling: u64) -> Option<RequestBuilder> {
+        None
+    }
+
     /// Where a reply has its results, as a JSON pointer.
     fn results_at(&self) -> &'static str;
 }

@@ -23,6 +23,9 @@ pub(crate) struct Arguments {
     /// Listings that are there before the watches
     #[arg(long, value_name = "FILE")]
     catalogue: Option<PathBuf>,
+    /// With the sentence model, whose vectors are computed before the cycle
+    #[arg(long)]
+    meaning: bool,
     /// An OpenSearch whose percolator pairs the same watches and listings
     #[arg(long, value_name = "URL")]
     opensearch: Option<String>,
@@ -40,7 +43,9 @@ fn read_watch(line: &str) -> Result<(Demand, Notify)> {
 
 pub(crate) async fn run(arguments: &Arguments) -> Result<()> {
     let (watches, listings) = (lines(&arguments.watches)?, lines(&arguments.listings)?);
-    let installation = Installation::new()?;
+    let installation =
+        if arguments.meaning { Installation::with_meaning() } else { Installation::new() }?;
+    installation.work().await?;
     if let Some(catalogue) = &arguments.catalogue {
         installation.import(catalogue, "catalogue").await?;
     }
@@ -50,6 +55,12 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<()> {
     yesterday.app.run_once().await?;
     yesterday.close().await;
     installation.import(&arguments.listings, "changes").await?;
+    if arguments.meaning {
+        let demands = watches.iter().map(|line| Ok(read_watch(line)?.0.validated()?));
+        let yesterday = Yesterday::open(&installation).await?;
+        yesterday.embed(demands.collect::<Result<_>>()?).await?;
+        yesterday.close().await;
+    }
 
     let (busy, peak) = run_once(&mut installation.command("iwant-worker")?).await?;
     let (idle, _) = run_once(&mut installation.command("iwant-worker")?).await?;

@@ -8,9 +8,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context as _, Result, ensure};
+use futures_util::{StreamExt as _, TryStreamExt as _, stream};
+use iwant_app::iwant_match::parallel;
 use iwant_app::{App, Base, ManualClock, Settings};
 use iwant_core::watch::{Event, EventRecord, Notify, Watch};
 use iwant_core::{Demand, Timestamp, Want, WantId, WatchId};
+use iwant_service::jobs::Worker;
+use iwant_service::meaning::Embedding;
 use iwant_service::watches::SECRET_PURPOSE;
 use iwant_store::Owner;
 use iwant_store::listings::ChangeFeed as _;
@@ -38,6 +42,7 @@ impl Yesterday {
     async fn open(installation: &Installation) -> Result<Self> {
         let mut settings = Settings::load(None)?;
         settings.data_dir = installation.folder().into();
+        settings.meaning = Some(installation.meaning.clone()).filter(|name| !name.is_empty());
         let (store, now) =
             (Base::open_database(&settings).await?, Timestamp::from(SystemTime::now()) - DAY);
         let app =
@@ -94,6 +99,15 @@ impl Yesterday {
             .seal(SECRET_PURPOSE, iwant_webhook::new_secret(context.random.bytes()).as_bytes());
         let watch = Watch::new(WatchId::from_random_bytes(context.random.bytes()), want, notify);
         Ok(IncomingWatch { thing: Default::default(), watch, host, secret, head })
+    }
+
+    /// Computes the vectors of the listings and of these Wants, and checks no watch.
+    async fn embed(&self, demands: Vec<Demand>) -> Result<()> {
+        let (matcher, store) = (self.app.search().matcher(), Arc::new(self.store.clone()));
+        let embedding = Embedding::new(matcher.clone(), store.clone(), store);
+        Worker::new(vec![Arc::new(embedding)]).run_once().await?;
+        let parts = demands.chunks(BATCH).map(|part| matcher.judges(part.to_vec(), self.now));
+        Ok(stream::iter(parts).buffered(parallel::cores()).try_for_each(async |_| Ok(())).await?)
     }
 
     /// Lets go of the index and the database, so that the worker starts cold and alone.

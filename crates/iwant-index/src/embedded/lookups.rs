@@ -13,6 +13,8 @@ use super::layout::{self, LAYOUT};
 
 #[derive(Default)]
 pub(super) struct Lookups {
+    /// Ties at the end of a page can be thousands, and each is settled by its key's rank.
+    pub(super) key_ranks: OnceLock<Vec<u32>>,
     pub(super) by_product: ByValue,
     pub(super) by_offer: ByValue,
     pub(super) by_gist: ByValue,

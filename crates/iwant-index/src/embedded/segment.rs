@@ -141,7 +141,8 @@ impl Segment {
 
     /// How many of this segment's keys sort before the listing's own.
     pub(super) fn key_rank(&self, doc: DocId) -> u64 {
-        self.key_order.ords().first(doc).unwrap_or_default()
+        let unpack = || self.key_order.ords().values.iter().map(|rank| rank as u32).collect();
+        self.lookups.key_ranks.get_or_init(unpack)[doc as usize].into()
     }
 
     /// The least [rank](Self::key_rank) of the keys that sort after this one.
