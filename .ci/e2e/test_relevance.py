@@ -69,9 +69,13 @@ def test_the_first_results_are_what_was_asked_for(site, shared, name, wants):
                 assert match["score"] >= 0.5, title
 
 
-@pytest.mark.parametrize(("name", "floor"), [("homedepot", 0.41), ("abt_buy", 0.95)])
-def test_relevance_does_not_fall(site, shared, name, floor):
-    result = site.run("iwant-bench", "relevance", shared / "data" / name, "--min", floor)
+@pytest.mark.parametrize(
+    ("name", "meaning", "floor"),
+    [("homedepot", "off", 0.41), ("abt_buy", "off", 0.955), ("abt_buy", "", 0.958)],
+)
+def test_relevance_does_not_fall(site, shared, name, meaning, floor):
+    folder = shared / "data" / name
+    result = site.run("iwant-bench", "relevance", folder, "--min", floor, meaning=meaning)
     print(result.stdout)
     assert result.returncode == 0, result.stdout + result.stderr
 

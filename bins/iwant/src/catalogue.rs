@@ -28,7 +28,7 @@ fn show(description: Description) -> Result<()> {
     let mut choices = table(["ATTRIBUTE", "VALUES"]);
     for (name, values) in named.chain(attributes) {
         let values = match values {
-            Values::Listed(values) => values.join(", "),
+            Values::Listed(values) => values.join("; "),
             Values::Range { min, max } => format!("{min} to {max}"),
         };
         choices.add_row([name, values]);

@@ -12,7 +12,7 @@ const COMMANDS: [&str; 4] = [
     "iwant --demo catalogue",
     "iwant --demo search 'black dress size small' --facets",
     "iwant --demo search 'cheapest apartment' --place 'Chicago, IL' --radius-km 30",
-    "iwant --demo search 'something to sleep in when camping'",
+    "iwant --demo search 'something to boil water'",
 ];
 const KEY_NAME: &str = "demo";
 /// Keeps the key readable, so that a pasted configuration still works after a restart.

@@ -95,11 +95,13 @@ impl Concept {
             (Part::Property, Role::Included) => (DETAIL_BESIDE, Grade::Close),
             (Part::Detail | Part::Property, _) => (DETAIL_BESIDE, Grade::Exact),
             (_, Role::Served) => (HEAD_SERVED, Grade::Missing),
-            (_, Role::Mentioned) => (HEAD_MENTIONED, Grade::Missing),
             // A "flat" is an apartment, and a "flat washer" none.
             (Part::Kind | Part::Accessory, Role::Title | Role::Included) if is_renamed => {
                 (RENAMED_ELSEWHERE, Grade::Missing)
             }
+            // Nor is what "folds flat".
+            (_, Role::Mentioned) if is_renamed => (HEAD_SERVED, Grade::Missing),
+            (_, Role::Mentioned) => (HEAD_MENTIONED, Grade::Missing),
             (Part::Accessory, Role::Included) => (ACCESSORY_INCLUDED, Grade::Missing),
             (_, Role::Included) => (HEAD_INCLUDED, Grade::Doubtful),
             (Part::Name, _) => (HEAD_ELSEWHERE, Grade::Exact),
