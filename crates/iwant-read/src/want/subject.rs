@@ -77,7 +77,9 @@ impl Title<'_> {
 
         let begins_a_name =
             self.next(tokens.end - 1).is_some_and(|it| it.is_noun() && !it.is_talk());
-        let is_a_name = self.is_known_pair(tokens.start) || begins_a_name;
+        // A shop's bands leave no gap, as in "$300-$399.99". A buyer's range ends on a round sum.
+        let is_a_band = bound.side == Side::Within && bound.figure.span.high.fract() > 0.985;
+        let is_a_name = self.is_known_pair(tokens.start) || begins_a_name || is_a_band;
         let (span, force) = match bound.side {
             Side::Unclear => return self.give_up(bound),
             Side::Near => {
