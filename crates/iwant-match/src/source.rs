@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use iwant_core::{
     Amount, Category, Currency, Demand, Listing, Location, ModePreference, Result, Rules, Timestamp,
 };
+use iwant_read::{Choice, Clause, Nature, Word};
 use serde::Serialize;
 
 use crate::Query;
@@ -88,21 +89,49 @@ impl SourceQuery {
         let (floor, ceiling) = query.criteria().prices().into_inner();
         rules.price_min = Some(floor).filter(|floor| floor.0 > 0);
         rules.price_max = Some(ceiling).filter(|&ceiling| ceiling <= Amount::MAX);
-        let words: Vec<_> =
-            query.relevance().wording().choices.iter().map(|it| it.keywords()).collect();
+        let choices = &query.relevance().wording().choices;
         if is_outside {
             rules.extensions.clear();
             (location, rules.local_only) = (None, None);
         }
         Self {
+            choices: choices.iter().map(fewest_words).collect(),
             currency: query.criteria().currency(),
             category: demand.category,
             mode: demand.mode,
             rules,
             location,
-            ..Self::new(words.join(" "))
+            ..Self::new(all_words(choices))
         }
     }
+}
+
+/// What choices share is said once.
+fn all_words(choices: &[Choice]) -> String {
+    let mut words: Vec<&str> = Vec::new();
+    for choice in choices {
+        let earlier = words.len();
+        for word in choice.words.iter().filter(|word| word.clause != Clause::Remark) {
+            if !words[..earlier].contains(&&*word.label) {
+                words.push(&word.label);
+            }
+        }
+    }
+    words.join(" ")
+}
+
+/// The words that a seller's title can be expected to have. It does not say what a drill is for,
+/// but it does say which phone a case fits.
+fn fewest_words(choice: &Choice) -> String {
+    let is_expected = |word: &&Word| match word.clause {
+        _ if !word.is_required => false,
+        Clause::Thing => true,
+        Clause::Purpose => choice.is_accessory || word.nature == Nature::Code,
+        Clause::Detail => matches!(word.nature, Nature::Look | Nature::Code),
+        Clause::Remark => false,
+    };
+    let words: Vec<_> = choice.words.iter().filter(is_expected).map(|word| &*word.label).collect();
+    if words.is_empty() { choice.keywords() } else { words.join(" ") }
 }
 
 /// A source's answer. A plain list of listings converts into one.

@@ -51,7 +51,9 @@ impl Remote for Peer {
         if query.via.len() >= HOPS || query.via.contains(&self.own_id) {
             return None;
         }
-        let mut demand = Demand::new(&query.words);
+        // It reads a title, and would take the last of all the words for the thing.
+        let title = Some(query.choices.join(" or ")).filter(|title| !title.is_empty());
+        let mut demand = Demand::new(title.as_ref().unwrap_or(&query.words));
         (demand.price_cents, demand.price_currency) = (query.rules.price_max, query.currency);
         (demand.category, demand.mode) = (query.category, query.mode);
         demand.constraints.rules = query.rules.clone();

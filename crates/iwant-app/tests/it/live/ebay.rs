@@ -51,6 +51,11 @@ async fn ebay() -> (Mock, String, Arc<AtomicU32>) {
                 (group["title"], group["itemGroupType"]) = (json!("Bow saw"), json!("SELLER_DEFINED_VARIATIONS"));
                 json!({"total": 1, "itemSummaries": [group]})
             }
+            (words @ ("dewalt cordless drill" | "makita cordless drill"), _) => {
+                let mut drill = item(&words[..6], "90.00", "1000");
+                drill["title"] = words.into();
+                json!({"total": 1, "itemSummaries": [drill]})
+            }
             _ => json!({"total": 0, "limit": 100, "offset": 0}),
         })
     })
@@ -87,6 +92,29 @@ async fn pages_are_read_and_our_own_rules_apply() {
 
     let empty = search(&app, json!({"title": "anvil"})).await;
     assert_eq!((&empty["match_count"], &empty["degraded"]), (&json!(0), &json!(false)));
+}
+
+#[tokio::test]
+async fn either_of_two_things_is_found() {
+    let (_, source, _) = ebay().await;
+    let app = app_with(Database::sqlite(), &source).await;
+    let found = search(&app, json!({"title": "DeWalt or Makita cordless drill"})).await;
+    assert_eq!(far_ids(&found), ["dewalt", "makita"]);
+}
+
+#[tokio::test]
+async fn only_words_that_a_title_would_have_are_asked_for() {
+    let (mock, source, _) = ebay().await;
+    let app = app_with(Database::sqlite(), &source).await;
+    for (title, asked) in [
+        ("cordless drill for hanging shelves", "cordless drill"),
+        ("a good tent for camping with the kids", "tent"),
+        ("wool scarf in red", "wool scarf red"),
+        ("case for iPhone 13", "case iphone 13"),
+    ] {
+        search(&app, json!({"title": title})).await;
+        assert_eq!(mock.got(SEARCH).last().unwrap().query["q"], asked);
+    }
 }
 
 #[tokio::test]

@@ -53,6 +53,20 @@ async fn another_servers_matches_are_judged_anew() {
 }
 
 #[tokio::test]
+async fn another_server_is_sent_a_title_that_asks_for_the_same_thing() {
+    let (mock, source) = peer().await;
+    let app = app_with(Database::sqlite(), &source).await;
+    for (title, asked) in [
+        ("DeWalt or Makita drill", "dewalt drill or makita drill"),
+        ("cordless drill for hanging shelves", "cordless drill"),
+    ] {
+        search(&app, json!({"title": title})).await;
+        let call = mock.got("/api/mcp").last().unwrap().json();
+        assert_eq!(call["params"]["arguments"]["title"], asked);
+    }
+}
+
+#[tokio::test]
 async fn faults_and_a_revoked_key_degrade_the_reply() {
     let (mock, source) = peer().await;
     survives_every_fault(&mock, &source).await;
