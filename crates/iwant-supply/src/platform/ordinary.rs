@@ -111,7 +111,7 @@ pub(crate) const FURTHER: Names = &[
         "offerprice promoprice promotionprice promotionalprice reducedprice dealprice clearanceprice pricesale \
          angebotspreis aktionspreis sonderpreis prixpromo prixsoldé prixréduit preciooferta preciodeoferta \
          preciorebajado prezzoscontato prezzoinofferta preçopromocional actieprijs aanbiedingsprijs cenapromocyjna \
-         akčnícena reapris акционнаяцена ценасоскидкой",
+         akčnícena reapris kampanjpris tilbudspris akciósár акционнаяцена ценасоскидкой",
     ),
     (
         Field::CompareAt,
@@ -177,7 +177,7 @@ pub(crate) const FURTHER: Names = &[
          quantityinstock qtyinstock unitsinstock countinstock onhand stockonhand qtyonhand quantityonhand \
          inventorycount inventorylevel lagerbestand menge anzahl stückzahl quantité qté cantidad existencias inventario \
          quantità giacenza estoque quantidade voorraad aantal ilość stanmagazynowy množství количество остаток \
-         кількість ποσότητα",
+         кількість ποσότητα qoh soh lagersaldo készlet stok stoc 在庫 在庫数",
     ),
     (Field::Tracker, "managestock trackinventory trackstock"),
     (Field::Oversells, "backorders allowbackorders backordersallowed"),

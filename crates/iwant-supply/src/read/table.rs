@@ -44,8 +44,7 @@ impl Table {
     pub(super) fn new(header: Header, sink: &mut Sink) -> Result<Self> {
         header.check()?;
         let Header { vocabulary, .. } = &header;
-        let unread =
-            vocabulary.listed(|column| column.meanings.is_empty() && !column.name.is_empty());
+        let unread = vocabulary.listed(|column| column.is_unread() && !column.name.is_empty());
         if vocabulary.platform.format == Format::Plain && !unread.is_empty() {
             sink.notes.add("columns", || {
                 format!("these columns were not read: {unread}; to keep one, add --map attributes.NAME=COLUMN")

@@ -221,7 +221,10 @@ impl Document {
         };
         // Google's own `g:id` goes before Atom's `id`, and that before another namespace's.
         let penalty = if name.starts_with("g:") { 0 } else { 1 + u16::from(name.contains(':')) };
-        let variants = record.add_member(vocabulary, local(&name), &value, penalty);
+        let kind = attributes.iter().find(|(key, _)| key == "type");
+        let typed = kind.and_then(|(_, kind)| vocabulary.kind_of_price(local(&name), kind));
+        let path = typed.as_deref().unwrap_or(local(&name));
+        let variants = record.add_member(vocabulary, path, &value, penalty);
         self.state.variants.extend(variants.into_iter().cloned().map(Value::Object));
         for (key, value) in attributes {
             let path = format!("{}.{key}", local(&name));

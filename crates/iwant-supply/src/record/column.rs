@@ -94,6 +94,18 @@ impl Column {
         self.meanings.iter().any(is_further)
     }
 
+    /// What it looks as if it decided.
+    pub(super) fn topic(&self) -> Option<Topic> {
+        self.meanings.iter().find_map(|meaning| match meaning {
+            Meaning::Suspect(topic) => Some(*topic),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn is_unread(&self) -> bool {
+        self.meanings.iter().all(|meaning| matches!(meaning, Meaning::Suspect(_)))
+    }
+
     /// Whether something in it could stop an import.
     pub(crate) fn can_stop(&self) -> bool {
         self.meanings.is_empty()

@@ -5,9 +5,10 @@ use std::str::FromStr;
 use iwant_core::text::excerpt;
 use iwant_core::{Condition, JsonObject, Listing, Place, Timestamp};
 
-use super::column::Meaning;
+use super::unknown::Topic;
 use super::{Entry, Field, Naming, Record, Vocabulary};
 use crate::read::{Notes, Skip};
+use crate::value::date::End;
 use crate::value::{fold, html, standing, words, words_in};
 use crate::{Format, ReadOptions, SkipReason};
 
@@ -60,7 +61,7 @@ impl Reading<'_> {
                 "a spreadsheet has rounded the id; format its column as text and export it again";
             return Err(Skip::new(SkipReason::InvalidValue, message));
         }
-        self.record.entry(Field::Suspect).map_or(Ok(()), |entry| Err(self.suspicion(entry)))?;
+        self.record.entries_of(Field::Suspect).try_for_each(|entry| self.dispel(entry))?;
         let expires_at = expires_at?;
         let mut listing = self.priced(id, title)?;
         listing.expires_at = expires_at;
@@ -254,17 +255,19 @@ impl Reading<'_> {
         self.doubt(entry, "is not understood", &advice)
     }
 
-    fn suspicion(&self, entry: &Entry) -> Skip {
+    /// Stops the import over a suspect value, unless that is an end which has not come.
+    fn dispel(&self, entry: &Entry) -> Result<(), Skip> {
         let column = self.vocabulary.numbered(entry.column);
-        let topic = match column.as_ref().and_then(|column| column.meanings.first()) {
-            Some(Meaning::Suspect(topic)) => *topic,
-            _ => super::unknown::Topic::Status,
-        };
+        let topic = column.and_then(|column| column.topic()).unwrap_or(Topic::Status);
+        let end = || self.dates([Some((entry, &entry.text, End::Last))]);
+        if topic == Topic::End && end().is_ok_and(|[end]| end.is_none_or(|end| end > self.now)) {
+            return Ok(());
+        }
         let advice = format!(
             "if it does, add --map FIELD={{}} with the field {}, and if not, --ignore {{}}",
             topic.fields()
         );
-        self.doubt(entry, &format!("looks as if it decided {}", topic.noun()), &advice)
+        Err(self.doubt(entry, &format!("looks as if it decided {}", topic.noun()), &advice))
     }
 }
 

@@ -93,10 +93,7 @@ impl Record {
             is_number: value.is_number,
             column: column.number,
         };
-        if column.meanings.is_empty()
-            && !vocabulary.platform.is_closed
-            && standing::is_telling(text)
-        {
+        if column.is_unread() && !vocabulary.platform.is_closed && standing::is_telling(text) {
             self.insert(entry(Field::Suspect, 0, text));
         }
         for meaning in &column.meanings {

@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization as _;
 
 use crate::value::standing::{self, Standing};
-use crate::value::{date, is_some_amount, words, words_in};
+use crate::value::{date, is_some_amount, period, words, words_in};
 
 /// What a column may decide.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,6 +14,14 @@ pub(crate) enum Topic {
     /// Yes would hide the thing.
     Hiding,
     Status,
+    /// A status, where it says no.
+    Switch,
+    /// A quantity or a status, where it is 0.
+    Count,
+    /// The offer's end, where that has passed.
+    End,
+    /// What the price pays for, where it is a length of time.
+    Period,
 }
 
 // In these lists a `*` stands for any letters, since many languages join words.
@@ -21,38 +29,54 @@ const TOPICS: &[(Topic, &str)] = &[
     (
         Topic::Sale,
         "*discount* sale promo* markdown clearance reduc* deal special *rabat* aktion* angebot* remise solde* \
-         descuento* oferta rebaja* scont* offerta desconto* *korting aanbieding slev* скидк* знижк* акци* εκπτωση off",
+         descuento* oferta rebaja* scont* offerta desconto* *korting aanbieding slev* скидк* знижк* акци* εκπτωση \
+         off tilbud* kampanj* alennus* akcio* kedvezmeny* indirim* zlav* 割引* セール* 折扣*",
     ),
     (
         Topic::Price,
-        "*price prices pricing *preis *preise prix tarif precio* prezz* preco* *prijs pris cena ceny цена цены ціна \
-         τιμη surcharge upcharge aufpreis supplement rent instal*ment* downpayment upfront subscription monthly vk",
+        "*price prices pricing *preis *preise prix tarif precio* prezz* preco* *prijs *pris cena ceny цена цены ціна \
+         τιμη surcharge upcharge aufpreis supplement rent instal*ment* downpayment upfront subscription monthly vk \
+         *hinta pret fiyat* *価格 *价格",
     ),
     (
         Topic::Stock,
         "*stock stocks *inventory availab* qty quantit* *menge cantidad ilosc remaining soldout *bestand lager *verfugbar* lieferbar* \
-         disponib* existencia* estoque *voorraad dostepn* dostupn* sklad* magazyn* налич* наявн* остат* διαθεσιμ*",
+         disponib* existencia* estoque *voorraad dostepn* dostupn* sklad* magazyn* налич* наявн* остат* διαθεσιμ* \
+         avail qoh soh lagersaldo lagerantal* varasto* *keszlet stok stoc zasob* giacenz* αποθεμα *在庫* *库存*",
     ),
     (
         Topic::Hiding,
         "invisible hidden hide unpublished private inactive deactivated disabled offline unlisted delisted draft \
          archived deleted removed blocked suspended paused discontinued withdrawn expired ended sold reserved inaktiv \
-         verkauft reserviert gesperrt vendu oculto vendido venduto verkocht",
+         verkauft reserviert gesperrt vendu oculto vendido venduto verkocht obsolete retired eol",
     ),
     (
         Topic::Status,
         "*status statut lifecycle visib* show shown publish published public active activated enabled live online \
          listed approved sellable saleable purchasable buyable orderable *sichtbar* *aktiv actif activo ativo attivo \
-         actief zichtbaar aktywn* widoczn* статус актив* видим*",
+         actief zichtbaar aktywn* widoczn* статус актив* видим* anzeigen freigegeben afficher mostrar exibir \
+         mostra tonen synlig* publicerad publiceret zobraz* aktif",
     ),
 ];
+
+/// Words with many senses. They make a name suspect only where it has no others, but for [`FILLER`].
+const HINTS: &[(Topic, &str)] = &[
+    (Topic::Sale, "disc offer now saving savings"),
+    (Topic::Hiding, "exclude excluded"),
+    (Topic::End, "end ends expiry expiration valid"),
+    (Topic::Period, "billing billed frequency per period term price type unit"),
+    (Topic::Count, "left count units inv stk pcs saldo antal state estado stato etat stan stav"),
+    (Topic::Switch, "display displayed web website webshop eshop sell stage situacao durum"),
+    (Topic::Switch, "listing item product state"),
+];
+const FILLER: &str = "is in on to until the date shop store site web website";
 
 /// What a shop pays, and whom.
 const COSTS: &str = "cost* wholesale purchase purchasing buying bought paid trade dealer distributor reseller \
     supplier* vendor* margin* markup profit* commission* internal intern interne ek einkauf* einstand* lieferant* \
     achat fournisseur compra proveedor custo fornecedor acquisto fornitore inkoop* leverancier zakup* hurt* nakup* \
-    закуп* опт* себестоим* поставщик*";
-const PER_UNIT: &str = "unit* per grund* stuck* unitaire unitario";
+    закуп* опт* себестоим* поставщик* inkop* innkjøp* indkøb* kostpris osto*";
+const PER_UNIT: &str = "unit* per grund* stuck* unitaire unitario jamfor* enhet*";
 /// These make a name be about something other than the offer.
 const ASIDE: &str = "base basic msrp rrp srp mrp map uvp* suggested recommended advies* conseille min* max* low lowest \
     high highest avg average median melde* threshold reorder safety alert warning notif* limit increment* step pack \
@@ -70,7 +94,7 @@ const TALLIES: &str = "number count total units";
 const DECISIVE: &str =
     "sale *discount* promo* hide hidden sold* reserved discontinued incl* inkl* ttc gross brutto";
 const NEVER_DECISIVE: &str = "id ids code url link image* badge label* text message description type min* max* unit* \
-    total count number rank by shipping delivery individually quantity qty gmt msrp rrp old";
+    total count number rank by shipping delivery individually quantity qty gmt msrp rrp old last";
 
 const PROPERTIES: &str = "color* colour* size* material* fabric* pattern style fit length width height depth \
     diameter thickness dimension* weight volume capacity area sqft sqm sq square m2 floor floors storeys room* \
@@ -130,6 +154,17 @@ pub(super) fn look_of(name: &str) -> Look {
     }
 }
 
+/// What a column of a table that somebody made by hand may decide, though its name does not say so.
+pub(super) fn hint_in(name: &str) -> Option<Topic> {
+    let words = Some(name).filter(|name| name.len() <= LONGEST_NAME).map(words_in)?;
+    let has = |list: &str, word: &String| list.split(' ').any(|known| known == word);
+    let fits = |hints| {
+        words.iter().any(|word| has(hints, word))
+            && words.iter().all(|word| has(hints, word) || has(FILLER, word))
+    };
+    HINTS.iter().find(|(_, hints)| fits(hints)).map(|(topic, _)| *topic)
+}
+
 /// Whether it names a cost or the price of a unit, which is not what a buyer pays.
 pub(crate) fn is_other_price(name: &str) -> bool {
     let words = words_in(name);
@@ -163,6 +198,10 @@ impl Topic {
             Self::Price | Self::Stock | Self::Status if date::is_date(text) => false,
             Self::Hiding if words::flag(text) == Some(false) => false,
             Self::Price | Self::Sale => is_some_amount(text) || words::flag(text) == Some(true),
+            Self::Switch => standing::of_status(text) == Some(Standing::Withheld),
+            Self::Count => standing::quantity(text) == Some(0.0),
+            Self::End => date::is_date(text),
+            Self::Period => text.len() > 2 && period::named(text).is_some(),
             Self::Stock if is_plenty() => false,
             Self::Stock | Self::Hiding | Self::Status => {
                 !matches!(standing::of_words(text), Some(Standing::Published | Standing::InStock))
@@ -172,9 +211,11 @@ impl Topic {
 
     pub(super) const fn noun(self) -> &'static str {
         match self {
-            Self::Price => "the price",
+            Self::Price | Self::Period => "the price",
             Self::Sale => "a sale",
-            Self::Hiding | Self::Status => "what is on offer",
+            Self::Hiding | Self::Status | Self::Switch | Self::Count | Self::End => {
+                "what is on offer"
+            }
             Self::Stock => "the stock",
         }
     }
@@ -186,7 +227,12 @@ impl Topic {
             Self::Sale => {
                 "sale_price, on_sale, sale_from, sale_until, discount_percent or discount_amount"
             }
-            Self::Hiding | Self::Status => "status (yes is on offer) or hidden (yes is not)",
+            Self::Hiding | Self::Status | Self::Switch => {
+                "status (yes is on offer) or hidden (yes is not)"
+            }
+            Self::Count => "quantity or status",
+            Self::End => "expires_at or sale_until",
+            Self::Period => "price_period",
             Self::Stock => "quantity, availability or sold_out",
         }
     }

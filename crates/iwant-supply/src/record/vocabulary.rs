@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::column::{Column, Meaning, RANK_STEP, ordinary};
 use super::mapping::{Mapping, Part, Reference, fold_name};
-use super::unknown::{Look, Topic, look_of};
+use super::unknown::{Look, Topic, hint_in, is_other_price, look_of};
 use super::{Field, Record};
 use crate::platform::Platform;
 use crate::value::price::currencies_of;
@@ -87,6 +87,12 @@ impl Vocabulary {
         let is_ignored = self.ignored.iter().any(|ignored| ignored.names(&folded, place));
         let is_mapped_to_field =
             meanings.iter().any(|it| !matches!(it, Meaning::Attribute(_) | Meaning::Spec(_)));
+        // `Estado` is a region or a status, and `Stan` a condition or a stock.
+        let is_open = own
+            .as_ref()
+            .is_none_or(|own| matches!(own.field(), Some(Field::Region | Field::Condition)));
+        let may_hint =
+            is_open && !is_ignored && meanings.is_empty() && self.platform.format == Format::Plain;
         match own {
             _ if is_ignored => meanings.push(Meaning::Field(Field::Ignored, 0)),
             // A mapped column goes on being what it was, unless that is what the mapping corrects.
@@ -104,6 +110,7 @@ impl Vocabulary {
             Some(Meaning::Suspect(Topic::Price)) if self.is_mapped(Field::Price) => {}
             own => meanings.extend(own),
         }
+        meanings.extend(may_hint.then(|| hint_in(name)).flatten().map(Meaning::Suspect));
         let currency = currency.or_else(|| qualifier(name).map(|(_, it)| it.to_owned()));
         let currency = currency.filter(|sign| !currencies_of(sign).is_empty());
         Column { name: name.to_owned(), number: 0, meanings, currency }
@@ -133,6 +140,14 @@ impl Vocabulary {
 
     fn is_mapped(&self, field: Field) -> bool {
         self.maps(|it| it == field || it.is_price() && field.is_price())
+    }
+
+    /// The name that says what kind of price it is, for the likes of `<price type="cost">`.
+    pub(crate) fn kind_of_price(&self, name: &str, kind: &str) -> Option<String> {
+        self.at(name).field().filter(|field| field.is_price())?;
+        let named = format!("{kind} {name}");
+        let is_known = self.known(&fold(&named)).is_some() || is_other_price(&named);
+        is_known.then_some(named)
     }
 
     fn known(&self, folded: &str) -> Option<Meaning> {

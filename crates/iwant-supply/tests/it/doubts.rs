@@ -81,6 +81,53 @@ fn each_doubt_names_a_flag_that_settles_it() {
 }
 
 #[test]
+fn a_name_with_many_senses_stops_an_import_by_its_values() {
+    for (column, harmless, deciding) in [
+        ("On website", "https://shop.example", "N"),
+        ("Display on website", "yes", "no"),
+        ("Listing state", "live", "ended"),
+        ("Stage", "2", "draft"),
+        ("Exibir na loja", "", "NÃO"),
+        ("Obsolete", "no", "yes"),
+        ("Exclude", "", "x"),
+        ("Avail.", "3", "0"),
+        ("Left", "1", "0"),
+        ("Estado", "NE", "0"),
+        ("Stan", "nowy", "0"),
+        ("Disc %", "0", "20"),
+        ("İndirimli Fiyat", "", "8"),
+        ("End date", "2099-01-01", "2020-01-01"),
+        ("Valid to", "0000-00-00", "01/02/2020"),
+        ("Price type", "fixed", "per month"),
+    ] {
+        let table = |value| format!("SKU,Name,Price,{column}\n1,Saw,10,{value}\n");
+        assert_eq!(briefs(&table(harmless), &in_euros()), ["1: Saw, 1000"], "{column}");
+        let message = refusal(Feed::from_bytes(table(deciding)), &in_euros());
+        assert!(message.contains(&format!("--ignore {column:?}")), "{message}");
+
+        let mut ignoring = in_euros();
+        ignoring.ignore.push(column.into());
+        assert_eq!(briefs(&table(deciding), &ignoring), ["1: Saw, 1000"], "{column}");
+    }
+    let ordinary =
+        "SKU,Name,Price,Last sold,Review count,Front end\n1,Saw,10,2020-01-01,0,2020-01-01\n";
+    assert_eq!(briefs(ordinary, &in_euros()), ["1: Saw, 1000"]);
+}
+
+#[test]
+fn in_xml_the_type_of_a_price_counts() {
+    for (prices, expected) in [
+        (r#"<price type="cost">2</price><price type="retail">5</price>"#, "500"),
+        (r#"<price type="net">4</price><price type="gross">5</price>"#, "500"),
+        (r#"<price type="regular">5</price><price type="sale">3</price>"#, "300 was 500"),
+        (r#"<price type="decimal">5</price>"#, "500"),
+    ] {
+        let feed = format!("<list><item><id>1</id><name>Saw</name>{prices}</item></list>");
+        assert_eq!(briefs(&feed, &in_euros()), [format!("1: Saw, {expected}")]);
+    }
+}
+
+#[test]
 fn a_cost_a_units_price_and_a_price_without_tax_are_not_the_price() {
     let refusal =
         |header| refusal(Feed::from_bytes(format!("Name,{header}\nSaw,4,5\n")), &in_euros());
