@@ -207,7 +207,12 @@ impl Wants {
         let (id, now) =
             (WantId::from_random_bytes(self.context.random.bytes()), self.context.now());
         let expires_at = self.lifetime.expiry(now, expires_at, &mut notes);
-        let currency = self.search.matcher().currency(&demand);
+        let matcher = self.search.matcher();
+        let currency = matcher.currency(&demand);
+        // The Want will name its currency, so its search cannot tell that this was assumed.
+        if demand.price_currency.is_none() {
+            notes.extend_from_slice(matcher.read(&demand, now).notes());
+        }
         let mut want = Want::new(id, demand, currency, now, expires_at)?;
         want.protocol_version = protocol_version.unwrap_or_default();
 
@@ -215,8 +220,9 @@ impl Wants {
         options.limit = limit.unwrap_or(options.limit);
         let Found { response: mut matches, emptied_by, .. } =
             self.search.find(&want.demand(), options).await?;
-        let thing = thing_wanted(self.search.matcher(), want.title());
+        let thing = thing_wanted(matcher, want.title());
         matches.want_id = Some(id);
+        notes.retain(|note| !matches.notes.contains(note));
         matches.notes.extend(notes);
         Ok((StoredWant { want, matches: Some(matches) }, Insight { thing, emptied_by }))
     }

@@ -12,7 +12,7 @@ async fn post_as(test: &TestApp, user: usize, path: &str, body: Value) {
     test.send("POST", path, &[("X-IWant-User", &user.to_string())], body.to_string()).await.ok();
 }
 
-async fn report(test: &TestApp) -> Value {
+pub(crate) async fn report(test: &TestApp) -> Value {
     json!(test.app.report(2).await.unwrap())
 }
 
@@ -97,6 +97,30 @@ async fn a_kind_shows_once_five_callers_have_wanted_or_searched_for_it(test: Tes
     assert_eq!(
         (&row["wants"], &row["searches"], &row["budgets"]),
         (&json!(7), &json!(4), &json!([]))
+    );
+}
+
+#[tokio::test]
+async fn a_thing_is_one_row_however_it_is_worded_and_keeps_its_spelling() {
+    let test = TestApp::on(Database::sqlite()).await;
+    let canoes = [
+        "canoe",
+        "used canoe",
+        "Canoes",
+        "Canoe for two people",
+        "a 16 ft touring canoe",
+        "looking for an aluminium canoe under 500",
+        "Old Town canoe in good condition",
+    ];
+    let others = ["Cape Dress size XXL", "Großer Kühlschrank", "二手电动自行车"].map(|it| [it; 5]);
+    for (user, title) in canoes.iter().chain(others.as_flattened()).enumerate() {
+        post_as(&test, user, "/v1/wants", json!({"title": title, "price_cents": 900})).await;
+    }
+    let report = report(&test).await;
+    let rows = report["unmet"].as_array().unwrap().iter();
+    assert_eq!(
+        Value::from_iter(rows.map(|row| json!([row["kind"], row["wants"]]))),
+        json!([["canoe", 7], ["dress", 5], ["kühlschrank", 5], ["二手电动自行车", 5]])
     );
 }
 
