@@ -168,7 +168,7 @@ async fn a_failing_receiver_is_shown(database: Database) {
     let (browser, (cancelled, first), (_, second)) =
         (signed_in(&test).await, watch().await, watch().await);
     for page in ["/console", "/console/watches"] {
-        assert_says(&browser.open(page).await, "fail, for 2 watches");
+        assert_says(&browser.open(page).await, "127.0.0.1:9 fail, for 2 watches");
     }
     assert_says(&browser.reload().await, "undelivered since");
 
@@ -220,6 +220,17 @@ async fn a_failing_source_and_an_unknown_proxy_are_shown() {
     }
     browser.headers.push(("X-Forwarded-For", "203.0.113.5"));
     assert_says(&browser.open("/console").await, "--behind-proxy");
+}
+
+#[tokio::test]
+async fn a_rent_is_shown_with_its_period() {
+    let test = TestApp::on(Database::sqlite()).await;
+    let flat =
+        json!({"source_id": "1", "title": "Flat", "price_cents": 95_000, "price_period": "month"});
+    test.import("homes", [flat]).await;
+    let browser = signed_in(&test).await;
+    assert_says(&browser.open("/console/playground?title=flat").await, "per month");
+    assert_says(&browser.open("/offers/homes/1").await, "$950.00 per month");
 }
 
 #[tokio::test]

@@ -134,6 +134,6 @@ pub async fn mail_trouble(store: &dyn MailStore) -> Result<Option<Health>> {
     }))
 }
 
-fn counted(count: u64, one: &str, many: &str) -> String {
+pub(super) fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }

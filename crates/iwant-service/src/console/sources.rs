@@ -3,6 +3,7 @@ use iwant_store::feeds::SourceStatus;
 use serde_json::{Value, json};
 
 use super::Console;
+use super::health::counted;
 use crate::monitor::{Finding, State};
 
 impl Console {
@@ -51,6 +52,6 @@ pub fn source_finding(source: &SourceStatus, now: Timestamp) -> Finding {
         _ if source.listings == 0 => {
             finding(State::Warning, "it has no listings; import some, or remove it")
         }
-        _ => finding(State::Ok, &format!("{} listings", source.listings)),
+        _ => finding(State::Ok, &counted(source.listings, "listing", "listings")),
     }
 }

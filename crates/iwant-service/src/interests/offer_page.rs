@@ -78,6 +78,7 @@ impl Interests {
             "title": listing.title,
             "description": listing.description,
             "price": listing.price_currency.format(listing.price_cents),
+            "period": listing.price_period,
             "shipping": listing.shipping_cents.map(|amount| listing.price_currency.format(amount)),
             "brand": listing.brand,
             "condition": listing.condition,

@@ -71,11 +71,13 @@ impl OversightStore for SqlStore {
         now: Timestamp,
         limit: usize,
     ) -> Result<Vec<FailingReceiver>> {
+        // The column names a queue, which is a host and an agent.
         let receivers = query(
-            "SELECT d.host, COUNT(DISTINCT w.id), MIN(w.id), MIN(e.created_at)
+            "SELECT REPLACE(d.host, ' ' || w.agent, ''), COUNT(DISTINCT w.id), MIN(w.id),
+                 MIN(e.created_at)
              FROM iwant_deliveries d CROSS JOIN iwant_events e CROSS JOIN iwant_watches w
              WHERE d.failures > 0 AND e.number = d.event AND w.number = d.watch AND w.ends_at > $1
-             GROUP BY d.host ORDER BY 2 DESC, 1 LIMIT $2",
+             GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $2",
             (now, limit),
         );
         let receiver =
