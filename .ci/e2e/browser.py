@@ -13,6 +13,8 @@ from pathlib import Path
 import httpx
 from playwright.sync_api import Locator, Page, Route, expect, sync_playwright
 
+from mailpit import Mail
+
 # The last is the one at which buttons are pressed.
 WIDTHS = {"desktop": 1280, "phone": 360}
 
@@ -55,6 +57,14 @@ def look(tab: Page, name: str, heading: str | None = None) -> None:
         if folder := os.environ.get("IWANT_TEST_SCREENSHOTS"):
             tab.screenshot(path=Path(folder) / f"{device}-{name}.png", full_page=True)
         assert tab.evaluate(OUT_OF_SIGHT) == []
+
+
+def read(page: Page, name: str, mail: Mail) -> Page:
+    """Shows a mail in a tab of its own."""
+    tab = page.context.new_page()
+    tab.set_content(mail["HTML"])
+    look(tab, f"mail-{name}")
+    return tab
 
 
 def press(within: Page | Locator, name: str) -> None:

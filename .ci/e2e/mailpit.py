@@ -25,7 +25,7 @@ def make_certificate(folder: Path) -> tuple[Path, Path]:
 
 
 def link_in(mail: Mail, kind: str) -> str:
-    return str(re.findall(rf"\S+/interest/{kind}/\w+", mail["Text"])[0])
+    return str(re.findall(rf"\S+/(?:interest|alerts)/{kind}/\w+", mail["Text"])[0])
 
 
 def code_in(mail: Mail) -> str:

@@ -11,7 +11,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from browser import look, open_tab, press
+from browser import look, open_tab, press, read
 from buyer import BUYER, confirm
 from installation import free_port, wait_for
 from mailpit import code_in, link_in, make_certificate
@@ -36,14 +36,6 @@ CAR = {
 def page():
     with open_tab(has_scripts=False) as tab:
         yield tab
-
-
-def read(page, name, mail):
-    """Shows a mail in a tab of its own."""
-    tab = page.context.new_page()
-    tab.set_content(mail["HTML"])
-    look(tab, f"mail-{name}")
-    return tab
 
 
 def stock(site, *flags, title=TITLE):

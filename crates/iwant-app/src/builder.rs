@@ -19,7 +19,7 @@ use crate::parts::Parts;
 use crate::settings::Retention;
 use crate::{
     App, Base, Capabilities, Error, Event, HookError, OwnCatalogue, Result, SecretKey, Settings,
-    Store, Tool, demo, hooks, interests, live, matching, ops, supply, tools, watches,
+    Store, Tool, alerts, demo, hooks, interests, live, matching, ops, supply, tools, watches,
 };
 
 /// Puts an [`App`] together. Whatever is not given is the default that the settings describe.
@@ -194,7 +194,10 @@ impl Builder {
         let own_catalogue = self.catalogue.as_ref().map(|own| own.name());
         let preference = model::preference(&base, self.model).await?;
         let matching = matching::install(&base, &mut parts, own_catalogue, preference).await?;
-        watches::install(&base, &mut parts, &matching.search, self.webhooks)?;
+        let watches = watches::install(&base, &mut parts, &matching.search, self.webhooks)?;
+        if let Some((watches, pages)) = watches.zip(pages.as_ref()) {
+            alerts::install(&base, &mut parts, watches, pages);
+        }
         hooks::install(&base, &mut parts, self.hooks).await?;
         install_retention(&base, &mut parts);
         let doctor = ops::install(&base, &mut parts, &matching)?;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use iwant_store::alerts::AlertStore;
 use iwant_store::hooks::HookStore;
 use iwant_store::interests::OfferStore;
 use iwant_store::keys::KeyStore;
@@ -68,6 +69,15 @@ impl<S: MetaStore + 'static> Capabilities<S> {
         self
     }
 
+    /// Adds alerts by e-mail, and the watches and the interests' mail and pages that they rest on.
+    pub fn alerts(mut self) -> Self
+    where
+        S: AlertStore + WantStore + StandingWantStore + OfferStore,
+    {
+        self.stores.alerts = Some(self.store.clone());
+        self.watches().interests()
+    }
+
     /// Adds the outbox of [events](crate::Builder::on_event).
     pub fn hooks(mut self) -> Self
     where
@@ -86,6 +96,7 @@ pub struct Stores {
     pub(crate) wants: Option<Arc<dyn WantStore>>,
     pub(crate) watches: Option<Arc<dyn StandingWantStore>>,
     pub(crate) interests: Option<Arc<dyn OfferStore>>,
+    pub(crate) alerts: Option<Arc<dyn AlertStore>>,
     pub(crate) hooks: Option<Arc<dyn HookStore>>,
     /// For all other features.
     pub(crate) whole: Option<Arc<dyn Store>>,
@@ -93,8 +104,8 @@ pub struct Stores {
 
 impl Stores {
     pub(crate) fn of(values: Arc<dyn MetaStore>) -> Self {
-        let (keys, wants, watches, interests, hooks, whole) = Default::default();
-        Self { values, keys, wants, watches, interests, hooks, whole }
+        let (keys, wants, watches, interests, alerts, hooks, whole) = Default::default();
+        Self { values, keys, wants, watches, interests, alerts, hooks, whole }
     }
 
     pub(crate) fn all(store: Arc<dyn Store>) -> Self {
@@ -104,6 +115,7 @@ impl Stores {
             wants: Some(store.clone()),
             watches: Some(store.clone()),
             interests: Some(store.clone()),
+            alerts: Some(store.clone()),
             hooks: Some(store.clone()),
             whole: Some(store),
         }

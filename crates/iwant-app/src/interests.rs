@@ -8,7 +8,7 @@ pub use iwant_http::pages::DEFAULT_TEMPLATES;
 use iwant_http::pages::{Pages, Site, Templates};
 use iwant_mail::{Folder, Mailer, Sender, Smtp};
 use iwant_service::interests::{Holder, Interests, NewSeller, Policy};
-use iwant_service::people::{AddressProof, Flow, Outbox, Privacy, Secrets};
+use iwant_service::people::{AddressProof, Flow, Outbox, PersonalRecords, Privacy, Secrets};
 use iwant_store::interests::SellerStatus;
 use iwant_store::listings::ListingLookup;
 use serde_json::json;
@@ -17,7 +17,7 @@ use url::Url;
 use crate::error::Doing as _;
 use crate::parts::Parts;
 use crate::settings::HolderSettings;
-use crate::{App, Base, Error, Result, Settings};
+use crate::{App, Base, Error, Result, Settings, alerts};
 
 const DEMO_SELLERS: u32 = 5;
 const DAY_SECONDS: u64 = 24 * 60 * 60;
@@ -69,16 +69,21 @@ pub fn privacy(base: &Base) -> Privacy {
 }
 
 fn privacy_of(base: &Base, interests: Arc<Interests>) -> Privacy {
-    let secrets = Secrets::new(base.context.clone());
-    let limits = base.settings.interests.limits.into();
+    let mut records: Vec<Arc<dyn PersonalRecords>> = vec![interests];
+    records.extend(alerts::records(base).map(|alerts| alerts as _));
     Privacy {
-        proof: AddressProof::new(secrets.clone(), base.offers(), limits),
-        secrets,
+        proof: proof(base),
+        secrets: Secrets::new(base.context.clone()),
         store: base.offers(),
         copies: Arc::new(mail_folder(&base.settings)),
         mail_retention: iwant_offer::RETENTION,
-        records: vec![interests],
+        records,
     }
+}
+
+pub(crate) fn proof(base: &Base) -> AddressProof {
+    let limits = base.settings.interests.limits.into();
+    AddressProof::new(Secrets::new(base.context.clone()), base.offers(), limits)
 }
 
 /// Whether mail reaches people: by SMTP, or as files for somebody who sits at this machine.
@@ -107,6 +112,7 @@ pub(crate) async fn install(
         settings.holders.iter().map(|listed| holder(base, listed)).collect::<Result<_>>()?;
     let mail_arrives = own_mailer.is_some() || mail_arrives(&base.settings);
     let interests = assemble(base, parts.listings.clone(), holders, mail_arrives);
+    parts.alerts = base.stores.alerts.clone().filter(|_| mail_arrives);
     let templates = Templates::load(
         site(&base.settings, parts, mail_arrives),
         &settings.time_zone()?,
@@ -173,7 +179,7 @@ fn default_mailer(settings: &Settings, notices: &mut Vec<String>) -> Result<Arc<
     let consequence = if mail_arrives(settings) {
         ""
     } else {
-        "; the public URL is not local, so no seller is reachable"
+        "; the public URL is not local, so no seller is reachable and no alert is mailed"
     };
     notices.push(format!(
         "IWANT_SMTP_URL is not set, so mail is written as .eml files to {folder}{consequence}"
@@ -192,7 +198,7 @@ fn smtp(settings: &Settings) -> Result<Option<Smtp>> {
     Ok(Some(smtp.greeting_as(settings.public_url().domain())))
 }
 
-fn mail_folder(settings: &Settings) -> Folder {
+pub(crate) fn mail_folder(settings: &Settings) -> Folder {
     Folder::new(settings.data_dir.join("outbox"))
 }
 
@@ -234,6 +240,7 @@ fn site(settings: &Settings, parts: &Parts, mail_arrives: bool) -> Site {
             .as_deref()
             .map(|contact| clean_line(contact, 500)),
         mail_arrives,
+        has_alerts: parts.alerts.is_some(),
         url: settings.public_url(),
         outside_sources: outside.map(|source| describe(source.name())).collect(),
         holders: asking.map(|holder| holder.host.to_string()).collect(),

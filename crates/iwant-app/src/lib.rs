@@ -17,6 +17,7 @@
 //! # Ok(()) }
 //! ```
 
+mod alerts;
 mod app;
 mod base;
 mod builder;

@@ -8,6 +8,7 @@ use iwant_service::jobs::Job;
 use iwant_service::metrics::Metrics;
 use iwant_service::operation::Operation;
 use iwant_service::search::MatchAnnotator;
+use iwant_store::alerts::AlertStore;
 use iwant_store::listings::{ChangeFeed, ListingLookup};
 use iwant_store::memory::EmptyCatalogue;
 
@@ -21,6 +22,8 @@ pub(crate) struct Parts {
     pub(crate) changes: Arc<dyn ChangeFeed>,
     /// Asked at search time, beside the index.
     pub(crate) sources: Vec<Arc<dyn SupplySource>>,
+    /// Where alerts are kept, if there is such a store and mail reaches people.
+    pub(crate) alerts: Option<Arc<dyn AlertStore>>,
     pub(crate) annotators: Vec<Arc<dyn MatchAnnotator>>,
     pub(crate) operations: Vec<Operation>,
     pub(crate) pages: Router,
@@ -48,6 +51,7 @@ impl Parts {
             listings,
             changes,
             sources: Vec::new(),
+            alerts: None,
             annotators: Vec::new(),
             operations: Vec::new(),
             pages: Router::new(),

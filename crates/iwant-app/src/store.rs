@@ -1,4 +1,5 @@
 use iwant_match::SupplySource;
+use iwant_store::alerts::AlertStore;
 use iwant_store::copies::CopyStore;
 use iwant_store::feeds::FeedStore;
 use iwant_store::hooks::HookStore;
@@ -26,6 +27,7 @@ macro_rules! store {
 }
 
 store! {
+    AlertStore,
     KeyStore,
     FeedStore,
     HookStore,

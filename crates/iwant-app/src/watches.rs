@@ -42,9 +42,9 @@ pub(crate) fn install(
     parts: &mut Parts,
     search: &Arc<Search>,
     transport: Option<Arc<dyn Transport>>,
-) -> Result<()> {
+) -> Result<Option<Arc<Watches>>> {
     let Base { settings, stores, context, .. } = base;
-    let Some(store) = &stores.watches else { return Ok(()) };
+    let Some(store) = &stores.watches else { return Ok(None) };
     let WatchSettings { event_retention, sends_per_host } = settings.watches;
     if !(1..=MOST_SENDS_PER_HOST).contains(&sends_per_host) {
         let problem = format_args!("must lie between 1 and {MOST_SENDS_PER_HOST}");
@@ -71,6 +71,7 @@ pub(crate) fn install(
         changes: parts.changes.clone(),
         listings: parts.listings.clone(),
         transport,
+        alerts: parts.alerts.clone(),
         policy: Policy {
             max_watches: settings.max_watches_per_agent,
             max_total_watches: settings.max_watches_per_key,
@@ -88,7 +89,7 @@ pub(crate) fn install(
         ("max_watches_per_key".into(), settings.max_watches_per_key.into()),
         ("min_check_interval_seconds".into(), Notify::MIN_INTERVAL_SECONDS.into()),
     ]);
-    Ok(())
+    Ok(Some(watches))
 }
 
 /// Reads the platform's roots at the first delivery, so that a process with none starts sooner.

@@ -11,13 +11,28 @@ use crate::wire::is_false;
 use crate::{Demand, EventId, Match, Timestamp, Want, WantId, WatchId, Withdrawn};
 
 words! {
-    /// How a watch's matches reach its agent.
+    /// How a watch's matches reach its agent, or the person that it acts for.
     #[non_exhaustive]
     Transport {
         /// They are posted to a URL.
         Webhook = "webhook",
         /// The agent reads the watch's events.
         Poll = "x_iwant_poll",
+        /// They are mailed to a person, who gives their address on the server's own page.
+        Email = "email",
+    }
+}
+
+words! {
+    /// Whether a person is mailed a watch's matches.
+    #[non_exhaustive]
+    EmailStatus {
+        /// Nobody has confirmed at the watch's link.
+        AwaitingConfirmation = "awaiting_confirmation",
+        /// They are.
+        Confirmed = "confirmed",
+        /// They have stopped the mail, or it cannot reach them. Only they can resume it.
+        Stopped = "stopped",
     }
 }
 
@@ -73,7 +88,7 @@ words! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Notify {
-    /// By webhook, or by polling.
+    /// By webhook, by polling, or by e-mail.
     pub transport: Transport,
     /// The webhook's https URL.
     pub url: Option<String>,
@@ -95,6 +110,11 @@ impl Notify {
     /// The protocol's defaults, for a webhook.
     pub fn webhook(url: impl Into<String>) -> Self {
         Self { transport: Transport::Webhook, url: Some(url.into()), ..Self::poll() }
+    }
+
+    /// The protocol's defaults, for a watch whose matches are mailed to a person.
+    pub fn email() -> Self {
+        Self { transport: Transport::Email, ..Self::poll() }
     }
 
     /// The least time between two checks.
@@ -147,6 +167,9 @@ pub struct Watch {
     /// What paused it.
     #[serde(rename = "x_iwant_pause_reason", skip_serializing_if = "Option::is_none")]
     pub pause_reason: Option<String>,
+    /// With the transport email, until the watch ends: whether the person is being mailed.
+    #[serde(rename = "x_iwant_email_status", skip_serializing_if = "Option::is_none")]
+    pub email_status: Option<EmailStatus>,
 }
 
 impl Watch {
@@ -161,6 +184,7 @@ impl Watch {
             last_checked_at: None,
             status: WatchStatus::Active,
             pause_reason: None,
+            email_status: None,
         }
     }
 }
@@ -174,6 +198,9 @@ pub struct CreatedWatch {
     pub watch: Watch,
     /// Signs its webhooks. It is shown this once, and not when a client_token is repeated.
     pub webhook_secret: Option<String>,
+    /// With the transport email: the page at which the person turns the mail on. Give it to them.
+    #[serde(rename = "x_iwant_confirm_url")]
+    pub confirm_url: Option<String>,
     /// What was not applied as sent.
     #[serde(rename = "x_iwant_notes", default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -182,7 +209,7 @@ pub struct CreatedWatch {
 impl CreatedWatch {
     /// An answer with these parts.
     pub fn new(watch: Watch, webhook_secret: Option<String>, notes: Vec<String>) -> Self {
-        Self { watch, webhook_secret, notes }
+        Self { watch, webhook_secret, confirm_url: None, notes }
     }
 }
 

@@ -15,6 +15,8 @@
 //! # Ok::<(), iwant_core::Error>(())
 //! ```
 
+#[doc(hidden)]
+pub mod alerts;
 mod api;
 mod caller;
 pub mod catalogue;

@@ -21,6 +21,7 @@ pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations![
     "0004_people",
     "0005_wants_by_age",
     "0006_vectors",
+    "0007_alerts",
     "0009_hooks",
 ];
 

@@ -32,8 +32,7 @@ impl SqlStore {
     /// exact, and gives mail its place in the order of commits.
     pub(crate) async fn begin_in_turn(&self) -> Result<Transaction> {
         let mut tx = self.db.begin().await?;
-        tx.lock("interests").await?;
-        Ok(tx)
+        take_turn(&mut tx).await.map(|()| tx)
     }
 
     /// Deletes what is personal, and returns how many rows that was.
@@ -47,6 +46,11 @@ impl SqlStore {
         }
         Ok(deleted)
     }
+}
+
+/// Puts a transaction that has begun [in turn](SqlStore::begin_in_turn).
+pub(crate) async fn take_turn(tx: &mut Transaction) -> Result<()> {
+    tx.lock("interests").await
 }
 
 /// Counts the quotas, queues the mail and commits, or rolls everything back and returns the
@@ -89,8 +93,11 @@ pub(crate) async fn enqueue(tx: &mut Transaction, mail: &MailRecord) -> Result<(
     insert.execute(tx).await.map(drop)
 }
 
-/// Stops offering the sellers at a dead address, and has their open interests looked at.
+/// Pauses the alerts of a dead address, stops offering the sellers there, and has their open
+/// interests looked at.
 async fn retire_address(tx: &mut Transaction, mail: &MailRecord) -> Result<()> {
+    let pause = "UPDATE iwant_alerts SET is_paused = 1 WHERE recipient = $1";
+    query(pause, (mail.recipient,)).execute(&mut *tx).await?;
     let (dead, opted_out) = (Json(SellerStatus::Undeliverable), Json(SellerStatus::OptedOut));
     let retire = query(
         "UPDATE iwant_sellers SET status = $2, updated_at = $4

@@ -15,6 +15,7 @@
 //! }
 //! ```
 
+pub mod alerts;
 #[cfg(feature = "contract")]
 pub mod contract;
 pub mod copies;

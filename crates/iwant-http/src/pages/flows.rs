@@ -73,7 +73,9 @@ async fn submit(State(served): State<Served>, token: Token, request: Request) ->
         Err(error) => return view.page(Err(error), None),
     };
     // A browser without cookies would lose its place, and RFC 8058 forbids a redirect.
-    let mut response = if keeps_cookies && form.one_click.is_empty() {
+    let mut response = if let Some(next) = &visit.next {
+        Redirect::to(next.path()).into_response()
+    } else if keeps_cookies && form.one_click.is_empty() {
         Redirect::to(&format!("{}?{MARK}={mark}", served.path(&request))).into_response()
     } else {
         view.page(flow.show(&token, &visit).await, Some(&visit))

@@ -35,6 +35,9 @@ pub(super) fn add_helpers(environment: &mut Environment<'_>) {
         let html = format!(r#"<blockquote dir="auto" style="{QUOTE}">{lines}</blockquote>"#);
         either(state, format!("> {}", text.replace('\n', "\n> ")), html)
     });
+    environment.add_function("strong", |state: &State<'_, '_>, text: &str| {
+        either(state, text.to_owned(), format!("<strong>{}</strong>", HtmlEscape(text)))
+    });
     environment.add_function("large", |state: &State<'_, '_>, text: &str| {
         either(
             state,

@@ -20,7 +20,7 @@ use axum::{Json, Router};
 use iwant_core::interest::SPEC_VERSION;
 use iwant_core::{Error, ErrorKind};
 use iwant_service::interests::Interests;
-use iwant_service::people::{Flow, Notice, Page, Secrets};
+use iwant_service::people::{Flow, Notice, Page, Secrets, Visit};
 use serde_json::{Value, json};
 
 pub use self::site::Site;
@@ -66,7 +66,7 @@ impl Pages {
                     }
                     Err(_) => Ok(Page::Notice(Notice::UnknownOffer)),
                 };
-                view.page(page, None)
+                view.page(page, Some(&Visit::new(&view.secrets)))
             };
         Router::new()
             .route(descriptor_path, get(async || Json(descriptor)))

@@ -10,6 +10,8 @@ pub struct Site {
     pub contact: Option<String>,
     /// Whether our mail reaches people.
     pub mail_arrives: bool,
+    /// Whether people can be mailed the matches of a watch.
+    pub has_alerts: bool,
     /// The public address.
     pub url: Url,
     /// The outside sources that searches are sent to.

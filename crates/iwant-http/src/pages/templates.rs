@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use iwant_core::{Error, Result};
 use iwant_mail::Wording;
+use iwant_service::alerts::OWN_ALERTS_PAGE;
 use iwant_service::people::{Composer, Privacy};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, Value};
@@ -22,6 +23,13 @@ macro_rules! templates {
 
 /// The built-in templates, by file name.
 pub const DEFAULT_TEMPLATES: &[(&str, &str)] = templates![
+    "alert_matches.html",
+    "alert_on.html",
+    "alert_parts.html",
+    "alert_review.html",
+    "alert_start.html",
+    "alert_stop.html",
+    "alerts.html",
     "answer.html",
     "buyer_done.html",
     "code.html",
@@ -30,6 +38,7 @@ pub const DEFAULT_TEMPLATES: &[(&str, &str)] = templates![
     "endings.html",
     "failure.html",
     "home.html",
+    "interest_start.html",
     "layout.html",
     "notice.html",
     "offer.html",
@@ -43,6 +52,7 @@ pub const DEFAULT_TEMPLATES: &[(&str, &str)] = templates![
     "style.css",
     "terms.html",
     "withdraw.html",
+    "mail_alert.txt",
     "mail_buyer_contact.txt",
     "mail_code.txt",
     "mail_ended.txt",
@@ -111,6 +121,7 @@ impl Templates {
         environment.add_global("privacy_url", site.link("privacy"));
         environment.add_global("terms_url", site.link("terms"));
         environment.add_global("data_url", site.link(Privacy::PAGE));
+        environment.add_global("alerts_url", site.link(OWN_ALERTS_PAGE));
         time::add_filters(&mut environment, zone);
         mail::add_helpers(&mut environment);
         for (name, source) in sources {

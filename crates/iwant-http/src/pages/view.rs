@@ -71,10 +71,14 @@ impl View {
 
 fn notice_status(notice: Notice) -> StatusCode {
     match notice {
-        Notice::UnknownLink | Notice::UnknownOffer | Notice::Deleted => StatusCode::NOT_FOUND,
+        Notice::UnknownLink | Notice::UnknownOffer | Notice::Deleted | Notice::AlertDeleted => {
+            StatusCode::NOT_FOUND
+        }
         Notice::Refused | Notice::NotProved => StatusCode::FORBIDDEN,
         Notice::Failed => StatusCode::SERVICE_UNAVAILABLE,
-        Notice::AlreadyExpressed | Notice::Reported | Notice::Erased => StatusCode::OK,
+        Notice::AlreadyExpressed | Notice::Reported | Notice::Erased | Notice::AlertEnded => {
+            StatusCode::OK
+        }
     }
 }
 

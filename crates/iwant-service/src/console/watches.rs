@@ -124,6 +124,7 @@ fn view(
         "is_wanted": is_wanted(watch, key),
         "failing_since": failing_since,
         "receiver": receiver.map(|url| url.origin().ascii_serialization()),
+        "transport": watch.notify.transport,
         "status": watch.status,
         "pause_reason": watch.pause_reason,
         "created_at": watch.created_at,

@@ -14,6 +14,8 @@ const fn link(name: &'static str) -> Link<'static> {
     Link { section: "interest", name }
 }
 
+/// Where a buyer without an agent starts. It is on the offer's page.
+pub(super) const START: Link = link("new");
 /// Where the buyer confirms. The agent holds it.
 pub(super) const CONFIRM: Link = link("confirm");
 /// Where the buyer withdraws, or erases their data.

@@ -5,6 +5,7 @@
 //! outbox are those of [`people`](crate::people).
 
 mod buyer_pages;
+mod direct;
 mod ending;
 mod forwarder;
 mod interest;
@@ -122,8 +123,9 @@ impl Interests {
     }
 
     /// The pages behind the links that buyers and sellers are given.
-    pub fn flows(self: &Arc<Self>) -> [Arc<dyn Flow>; 5] {
+    pub fn flows(self: &Arc<Self>) -> [Arc<dyn Flow>; 6] {
         [
+            Arc::new(direct::StartPage(self.clone())),
             Arc::new(ConfirmPage(self.clone())),
             Arc::new(WithdrawPage(self.clone())),
             Arc::new(AnswerPage(self.clone())),

@@ -4,6 +4,8 @@ use iwant_core::{Result, text};
 use serde_json::{Value, json};
 
 use super::Interests;
+use super::letters::START;
+use crate::alerts::CHEAPER;
 use crate::people::{Notice, Page};
 
 /// Endings of a key that name its unit, each with the unit as it is written.
@@ -73,7 +75,11 @@ impl Interests {
             return Ok(Page::Notice(Notice::UnknownOffer));
         };
         let facts = listing.specs.iter().chain(&listing.attributes);
+        // A form may be sent only to the host that its page came from.
+        let path = |link| self.secrets.listing_link(link, source, source_id).path().to_owned();
         let offer = json!({
+            "interest_path": path(START),
+            "alert_path": path(CHEAPER),
             "offer_url": self.offer_urls(&[(source, &listing)]).await?.pop().flatten(),
             "title": listing.title,
             "description": listing.description,
@@ -89,7 +95,7 @@ impl Interests {
             "images": listing.images.iter().filter_map(|link| text::web_link(link)).collect::<Vec<_>>(),
             "url": listing.url.as_deref().and_then(text::web_link),
         });
-        Ok(Page::Template("offer", json!({"offer": offer})))
+        Ok(Page::Form("offer", json!({"offer": offer})))
     }
 }
 

@@ -19,6 +19,9 @@ pub(super) struct Interest {
     pub(super) offer: Offer,
     pub(super) message: Option<String>,
     pub(super) written_by: WrittenBy,
+    /// The person began it on the offer's page, with no agent.
+    #[serde(default)]
+    pub(super) is_direct: bool,
     /// The seller at the address that they had then, which is whom the buyer says yes to.
     pub(super) seller_handle: String,
     pub(super) applicant: Option<Applicant>,
@@ -73,6 +76,7 @@ pub(super) struct Summary<'a> {
     url: &'a str,
     message: Option<&'a str>,
     written_by: WrittenBy,
+    is_direct: bool,
     pseudonym: Option<&'a str>,
     confirmed_at: Option<Timestamp>,
     due_at: Timestamp,
@@ -103,6 +107,7 @@ impl Interest {
             url: &self.offer.url,
             message: None,
             written_by: self.written_by,
+            is_direct: self.is_direct,
             pseudonym: None,
             confirmed_at: None,
             due_at: self.state.due_at(),

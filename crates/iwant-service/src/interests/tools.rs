@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use iwant_core::interest::{
     ByCode, EXPRESS_TOOL, ExpressInterest, GET_TOOL, InterestReply, OfferRef, Reason, Status,
-    WITHDRAW_TOOL,
+    WITHDRAW_TOOL, WrittenBy,
 };
 use iwant_core::{Error, Result, text};
 use iwant_offer::{Event, InterestState, screened_message};
@@ -59,37 +59,15 @@ impl Interests {
                 x_iwant_offer_url; for a match without one, show the person its page.";
             return Err(Error::invalid("offerUrl", problem));
         }
-        let refuse =
-            |reason| Ok(InterestReply::not_available(reason, request.offer_url.to_string()));
         let found = self.listing_at(&request.offer_url).await?;
-        let Some(SourcedListing { source, listing }) =
-            found.filter(|found| found.listing.in_stock != Some(false))
-        else {
-            return refuse(Reason::OfferNotFound);
+        let draft = match self.draft(&call, found).await? {
+            Ok(draft) => draft,
+            Err(reason) => {
+                return Ok(InterestReply::not_available(reason, request.offer_url.to_string()));
+            }
         };
-        let Some(seller) = self.reachable_seller(&listing).await? else {
-            return refuse(Reason::SellerNotReachable);
-        };
-        if !self.admits(&call).await? {
-            return refuse(Reason::LimitReached);
-        }
-        let Some(url) = self.offer_url(&source, &listing).await? else {
-            return refuse(Reason::OfferNotFound);
-        };
-        let title = text::clean_line(&listing.title, TITLE_CHARS);
-        let interest = Interest {
-            id: self.secrets.new_id(),
-            version: 0,
-            state: InterestState::expressed(self.context.now(), call.is_test),
-            offer: Offer { source, source_id: listing.source_id, seller: seller.id, url, title },
-            message,
-            written_by: request.written_by.unwrap_or_default(),
-            seller_handle: seller.handle,
-            applicant: None,
-            buyer: None,
-            complaint: None,
-            is_erased: false,
-        };
+        let written_by = request.written_by.unwrap_or_default();
+        let interest = Interest { message, written_by, ..draft };
         self.store.create_interest(&self.record(&interest)?).await?;
         let Interest { id, offer, state, .. } = interest;
         let offer = OfferRef { url: offer.url, title: Some(offer.title) };
@@ -99,6 +77,43 @@ impl Interests {
             self.secrets.link(CONFIRM, &id).into(),
             state.due_at(),
         ))
+    }
+
+    /// A new interest in an offer, as yet without a message, or why there can be none.
+    pub(super) async fn draft(
+        &self,
+        call: &Call,
+        found: Option<SourcedListing>,
+    ) -> Result<Result<Interest, Reason>> {
+        let Some(SourcedListing { source, listing }) =
+            found.filter(|found| found.listing.in_stock != Some(false))
+        else {
+            return Ok(Err(Reason::OfferNotFound));
+        };
+        let Some(seller) = self.reachable_seller(&listing).await? else {
+            return Ok(Err(Reason::SellerNotReachable));
+        };
+        if !self.admits(call).await? {
+            return Ok(Err(Reason::LimitReached));
+        }
+        let Some(url) = self.offer_url(&source, &listing).await? else {
+            return Ok(Err(Reason::OfferNotFound));
+        };
+        let title = text::clean_line(&listing.title, TITLE_CHARS);
+        Ok(Ok(Interest {
+            id: self.secrets.new_id(),
+            version: 0,
+            state: InterestState::expressed(self.context.now(), call.is_test),
+            offer: Offer { source, source_id: listing.source_id, seller: seller.id, url, title },
+            message: None,
+            written_by: WrittenBy::Person,
+            is_direct: false,
+            seller_handle: seller.handle,
+            applicant: None,
+            buyer: None,
+            complaint: None,
+            is_erased: false,
+        }))
     }
 
     async fn get(&self, call: Call, ByCode { interest_code }: ByCode) -> Result<InterestReply> {

@@ -11,10 +11,13 @@ use iwant_core::{Result, Timestamp};
 use iwant_mail::EmailAddress;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use url::Url;
 
 use super::secrets::Secrets;
 
 const SEALED_AS: &str = "visit";
+/// Of a refused message, what is kept. A browser drops a cookie of more than 4 KiB.
+const MESSAGE_BYTES: usize = 2000;
 
 /// The pages and forms at one route.
 #[async_trait]
@@ -75,6 +78,10 @@ pub enum Problem {
     Blocked,
     /// The seller has reported this buyer.
     NotForThisSeller,
+    /// The message is too long, or holds what no message may.
+    BadMessage,
+    /// The person has as many alerts as they may.
+    AlertLimit,
 }
 
 /// What a page without a form says.
@@ -91,6 +98,10 @@ pub enum Notice {
     UnknownOffer,
     /// The person has an open interest in this offer already.
     AlreadyExpressed,
+    /// The alert that the link named has been deleted.
+    AlertDeleted,
+    /// Its watch has ended.
+    AlertEnded,
     /// The report is with the operator.
     Reported,
     /// The person's data is erased.
@@ -114,6 +125,9 @@ pub struct Form {
     pub(crate) agree: String,
     pub(crate) reason: String,
     pub(crate) note: String,
+    pub(crate) message: String,
+    pub(crate) alert: String,
+    pub(crate) pace: String,
     /// What a mail program's own unsubscribe button sends (RFC 8058).
     #[serde(rename = "List-Unsubscribe")]
     pub one_click: String,
@@ -145,6 +159,9 @@ pub struct Visit {
     /// Whether it asks for the page's file.
     #[serde(skip)]
     pub wants_download: bool,
+    /// Where a form that was taken leads, if not back to its own page.
+    #[serde(skip)]
+    pub next: Option<Url>,
 }
 
 /// An address that the person says is theirs.
@@ -180,6 +197,7 @@ impl Visit {
             last_form: None,
             caller: None,
             wants_download: false,
+            next: None,
         }
     }
 
@@ -205,7 +223,17 @@ impl Visit {
         let cut = |text: &str, limit| {
             text.chars().filter(|c| !c.is_control()).take(limit).collect::<String>()
         };
-        let typed = json!({"email": cut(&form.email, 254), "code": cut(&form.code, 20), "agree": form.is_ticked()});
+        let mut typed = json!({"email": cut(&form.email, 254), "code": cut(&form.code, 20), "agree": form.is_ticked()});
+        if problem.is_some() && !form.message.is_empty() {
+            let message = iwant_offer::clean_message(&form.message);
+            let mut bytes = 0;
+            let fits = |character: &char| {
+                // JSON writes some of ASCII with two.
+                bytes += character.len_utf8().max(2);
+                bytes <= MESSAGE_BYTES
+            };
+            typed["message"] = message.chars().take_while(fits).collect::<String>().into();
+        }
         let (mark, action) = (secrets.new_id(), cut(&form.action, 20));
         self.last_form = Some(LastForm { mark: mark.clone(), action, problem, typed });
         mark
@@ -214,6 +242,11 @@ impl Visit {
     /// Why the form that led here was refused, and what had been typed into it.
     pub fn refusal(&self) -> Option<(Problem, &Value)> {
         self.last_form.as_ref().and_then(|form| Some((form.problem?, &form.typed)))
+    }
+
+    /// An id for what a form makes, which is the same when that form arrives twice.
+    pub(crate) fn id_for(&self, secrets: &Secrets, content: &str) -> String {
+        secrets.derived_id("form", &format!("{} {content}", self.seed))
     }
 
     /// Whether a form with this action led here, and was taken.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use iwant_core::{Error, Result, Timestamp};
 use iwant_mail::EmailAddress;
+use iwant_store::listings::{ListingLookup, SourcedListing};
 use iwant_store::people::{Digest, Quota};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -119,6 +120,27 @@ impl Secrets {
 
     pub(crate) fn link(&self, link: Link<'_>, id: &str) -> Url {
         self.0.link(&[link.section, link.name, &self.token(link.name, id)])
+    }
+
+    /// A link that names a listing, with nothing stored for it.
+    pub(crate) fn listing_link(&self, link: Link<'_>, source: &str, source_id: &str) -> Url {
+        self.link(link, &format!("{}x{}", hex::encode(source), hex::encode(source_id)))
+    }
+
+    /// The listing that the token of such a link names.
+    pub(crate) async fn listing_in(
+        &self,
+        link: Link<'_>,
+        token: &str,
+        listings: &dyn ListingLookup,
+    ) -> Result<Option<SourcedListing>> {
+        let text = |part| String::from_utf8(hex::decode(part).ok()?).ok();
+        let parts = self.id_in(link.name, token).and_then(|id| id.split_once('x'));
+        let Some((source, source_id)) = parts.and_then(|(a, b)| text(a).zip(text(b))) else {
+            return Ok(None);
+        };
+        let listing = listings.listing(&source, &source_id).await?;
+        Ok(listing.map(|listing| SourcedListing { source, listing }))
     }
 
     pub(crate) fn seal(&self, purpose: &str, value: &impl Serialize) -> Result<Vec<u8>> {

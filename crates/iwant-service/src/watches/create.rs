@@ -49,7 +49,7 @@ pub(super) struct Arguments {
     /// The protocol's own form: the Want as one object, in place of title and the rest.
     #[schemars(with = "Option<Demand>")]
     want: Option<JsonObject>,
-    /// Goes with want, in place of webhook_url, min_score and check_interval_minutes.
+    /// In place of webhook_url, min_score and check_interval_minutes, and for the transport email.
     notify: Option<NotifyArguments>,
 }
 
@@ -81,7 +81,11 @@ struct WantArguments {
 }
 
 impl Watches {
-    pub(super) async fn create(
+    pub(super) async fn create(&self, agent: Agent, arguments: Arguments) -> Result<CreatedWatch> {
+        self.with_link(self.create_or_replay(agent, arguments).await?).await
+    }
+
+    async fn create_or_replay(
         &self,
         agent: Agent,
         mut arguments: Arguments,
@@ -180,13 +184,14 @@ impl Watches {
         let url = url.filter(|(_, url)| !url.trim().is_empty());
         let url = url.map(|(field, url)| self.read_url(field, &url)).transpose()?;
         let mut notify = match &url {
-            Some(_) if given.transport == Some(Transport::Poll) => {
+            Some(_) if given.transport.is_some_and(|it| it != Transport::Webhook) => {
                 return Err(Error::invalid(
                     "notify.transport",
                     "must be webhook when there is a URL",
                 ));
             }
             Some(url) => Notify::webhook(url.as_str()),
+            None if given.transport == Some(Transport::Email) => self.notify_by_mail()?,
             None => {
                 notes.push(POLLED.into());
                 Notify::poll()

@@ -59,8 +59,9 @@ impl Watches {
         paging.limit.get_or_insert(LARGEST_PAGE);
         let (limit, before) = paging.read()?;
         let (before, now) = (before.unwrap_or(Number::MAX), self.context.now());
-        let (watches, next) =
+        let (mut watches, next) =
             page_of(self.store.watches(&agent.owner, status, before, limit + 1, now).await?, limit);
+        self.add_email_status(&mut watches).await?;
         Ok(WatchPage::new(watches, next))
     }
 
@@ -69,7 +70,9 @@ impl Watches {
         agent: Agent,
         WatchName { watch_id }: WatchName,
     ) -> Result<OneWatch> {
-        Ok(OneWatch { watch: self.owned(&agent.owner, watch_id).await? })
+        let mut watch = self.owned(&agent.owner, watch_id).await?;
+        self.add_email_status(std::slice::from_mut(&mut watch)).await?;
+        Ok(OneWatch { watch })
     }
 
     pub(super) async fn cancel(

@@ -5,6 +5,7 @@
 //! the watch's next check (`check`) turns what is news (`novelty`) into events, which `delivery`
 //! sends. Each step commits its result together with its progress, so a worker may die anywhere.
 
+mod by_mail;
 mod check;
 mod create;
 mod delivery;
@@ -24,12 +25,14 @@ use std::time::Duration;
 use iwant_core::watch::{Event, EventType, Watch};
 use iwant_core::{Error, EventId, Result, WatchId};
 use iwant_store::Owner;
+use iwant_store::alerts::AlertStore;
 use iwant_store::listings::{ChangeFeed, ListingLookup};
 use iwant_store::watches::{CheckKind, Number, StandingWantStore};
 use iwant_webhook::Transport;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub(crate) use self::by_mail::Price;
 use self::share::Share;
 use crate::Context;
 use crate::jobs::Job;
@@ -45,7 +48,8 @@ const LARGEST_PAGE: usize = 100;
 const CREATE: &str = "Keeps looking for something, and announces each new match once, and again if it gets \
     cheaper or comes back in stock. Takes the arguments of a search. With webhook_url, matches are posted \
     there, signed with the webhook_secret that is shown this once; without it, read them with \
-    list_watch_events. The best 50 of today's supply arrive within seconds. Example: {\"title\": \"cordless \
+    list_watch_events. To have a person told after this conversation, add \"notify\": {\"transport\": \
+    \"email\"} and give them the returned x_iwant_confirm_url; never ask for their address. The best 50 of today's supply arrive within seconds. Example: {\"title\": \"cordless \
     drill\", \"price_cents\": 15000, \"price_currency\": \"USD\", \"min_score\": 0.8, \"client_token\": \
     \"any unique text\"}";
 const LIST: &str = "Lists the caller's watches, newest first, with the status of each and the reason for a \
@@ -105,6 +109,8 @@ pub struct Watches {
     pub listings: Arc<dyn ListingLookup>,
     /// What carries webhooks.
     pub transport: Arc<dyn Transport>,
+    /// Where alerts are kept, if matches can be mailed.
+    pub alerts: Option<Arc<dyn AlertStore>>,
     /// The operator's choices.
     pub policy: Policy,
 }

@@ -4,6 +4,9 @@ use iwant_core::{Amount, Listing};
 use iwant_store::listings::{History, Seq};
 use iwant_store::watches::{Announced, Start};
 
+const CHEAPER: &str = "Price dropped from ";
+const RESTOCKED: &str = "Back in stock";
+
 /// Why a match is announced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum News {
@@ -66,9 +69,21 @@ impl News {
         match self {
             Self::New => None,
             Self::Cheaper(before) => {
-                Some(format!("Price dropped from {}", listing.price_currency.format(before)))
+                Some(format!("{CHEAPER}{}", listing.price_currency.format(before)))
             }
-            Self::Restocked => Some("Back in stock".into()),
+            Self::Restocked => Some(RESTOCKED.into()),
+        }
+    }
+
+    /// The news that an announced match begins its reasons with.
+    pub(super) fn told_by(reasons: &[String]) -> Self {
+        let first = reasons.first().map_or("", String::as_str);
+        // An amount is written with all the digits of its minor unit.
+        let minor_units = |price: &str| price.replace(|c: char| !c.is_ascii_digit(), "").parse();
+        match first.strip_prefix(CHEAPER).map(minor_units) {
+            Some(Ok(before)) => Self::Cheaper(Amount(before)),
+            _ if first == RESTOCKED => Self::Restocked,
+            _ => Self::New,
         }
     }
 }
@@ -109,6 +124,18 @@ mod tests {
         let lower = Some(News::Cheaper(Amount(900)));
         assert_eq!([news(800, history(1, 11, 0)), news(800, history(11, 0, 0))], [lower, lower]);
         assert_eq!([news(800, history(1, 0, 11)), news(900, history(11, 0, 0))], [None, None]);
+    }
+
+    #[test]
+    fn news_is_read_back_from_its_reason_in_any_currency() {
+        for code in ["USD", "JPY", "KWD"] {
+            let listing = saw(1, code.parse().unwrap());
+            let drops = [5, 100, 1_234_560].map(|before| News::Cheaper(Amount(before)));
+            for news in drops.into_iter().chain([News::New, News::Restocked]) {
+                let reasons = news.reason(&listing).into_iter().chain(["$5 under budget".into()]);
+                assert_eq!(News::told_by(&reasons.collect::<Vec<_>>()), news);
+            }
+        }
     }
 
     fn history(added: Seq, cheaper: Seq, restocked: Seq) -> Option<History> {

@@ -119,6 +119,7 @@ async fn publish(tx: &mut Transaction, checks: &[&Check]) -> Result<()> {
         .collect();
     insert_events(tx, &events).await?;
     note_matches(tx, &events).await?;
+    super::alerts::note_news(tx, &events).await?;
     let shown = events.iter().flat_map(|(_, event)| {
         event.matches.iter().map(|shown| ((event.want_id, &shown.id), (shown, event.generated_at)))
     });

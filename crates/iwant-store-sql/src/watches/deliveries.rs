@@ -170,6 +170,8 @@ impl DeliveryStore for SqlStore {
                       (SELECT 1 FROM iwant_deliveries d CROSS JOIN iwant_watches w
                        WHERE event = e.number AND w.number = d.watch
                            AND (closed = 0 OR d.due_at IS NOT NULL))
+                      AND NOT EXISTS (SELECT 1 FROM iwant_alerts a
+                                      WHERE a.watch = e.watch AND has_news = 1 AND through < e.number)
                   LIMIT $2)",
             (before, PURGE_ROWS),
         );

@@ -1,5 +1,6 @@
-//! Watches. This file has what their three traits share.
+//! Watches. This file has what their traits share.
 
+mod alerts;
 mod checks;
 mod deliveries;
 mod following;

@@ -104,7 +104,7 @@ async fn running_in_all(
     query(count, (agent, now)).one(tx).await.map(|(count,)| count)
 }
 
-async fn insert_watches(
+pub(super) async fn insert_watches(
     tx: &mut Transaction,
     owner: &Owner,
     watches: &[IncomingWatch],

@@ -41,6 +41,7 @@ mod feeds;
 
 use iwant_store::contract;
 
+on_both_databases!(alerts, contract::alerts::run);
 on_both_databases!(hooks, contract::hooks::run);
 on_both_databases!(interests, contract::interests::run);
 on_both_databases!(keys, contract::keys::run);

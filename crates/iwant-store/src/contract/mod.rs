@@ -12,6 +12,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a failed case panics, as any test does")]
 
+pub mod alerts;
 pub mod feeds;
 pub mod hooks;
 pub mod interests;

@@ -42,12 +42,13 @@ async fn search_alone_needs_one_trait_and_leaves_no_file() {
 #[tokio::test]
 async fn each_capability_brings_its_own_tools() {
     let all = ["demand.create_want", "demand.create_watch", "intent_express_interest"];
-    let cases: [(Switch, &[&str]); 5] = [
+    let cases: [(Switch, &[&str]); 6] = [
         (Capabilities::keys, &[]),
         (Capabilities::hooks, &[]),
         (Capabilities::wants, &all[..1]),
         (Capabilities::watches, &all[..2]),
         (Capabilities::interests, &all[2..]),
+        (Capabilities::alerts, &all),
     ];
     for (switch, expected) in cases {
         let (database, store) = (Database::sqlite(), SqlStore::in_memory().await.unwrap());

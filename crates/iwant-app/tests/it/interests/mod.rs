@@ -19,8 +19,10 @@ macro_rules! in_both_markets {
     };
 }
 
+mod alerts;
 mod browsing;
 mod confirming;
+mod direct;
 mod flow;
 mod mail;
 mod market;

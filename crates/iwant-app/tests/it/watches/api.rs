@@ -58,7 +58,7 @@ async fn wrong_arguments_are_named(site: TestApp) {
             piano(json!({"notify": {"url": "https://127.0.0.1/"}})),
             "notify.url: the host is a private",
         ),
-        (piano(json!({"notify": {"transport": "email"}})), "notify.transport:"),
+        (piano(json!({"notify": {"transport": "pigeon"}})), "notify.transport:"),
         (
             piano(json!({"notify": {"check_interval_seconds": 299}})),
             "notify.check_interval_seconds: must",
