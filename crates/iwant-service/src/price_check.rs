@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::Agent;
-use crate::operation::{Effect, Method, Operation};
+use crate::operation::{Method, Operation};
 use crate::search::{Search, ignored_arguments};
 
 const DESCRIPTION: &str = "Says what a thing costs here before a budget is set: how many good matches the \
@@ -76,7 +76,7 @@ impl PriceCheck {
         let this = &Arc::new(Self { search });
         Operation::new("demand.price_check", DESCRIPTION, this, Self::check)
             .route(Method::Post, "/price-check")
-            .effect(Effect::Reads)
+            .reads_catalogue()
     }
 
     async fn check(&self, _: Agent, Arguments { demand, min_score }: Arguments) -> Result<Prices> {

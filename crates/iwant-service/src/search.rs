@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::Metrics;
-use crate::operation::{Effect, Method, Operation};
+use crate::operation::{Method, Operation};
 use crate::reports::SearchTally;
 use crate::{Agent, Context};
 
@@ -105,10 +105,11 @@ impl Search {
         [
             Operation::new("demand.search", SEARCH, self, Self::search)
                 .route(Method::Post, "/search")
-                .effect(Effect::Reads)
+                .reads_catalogue()
                 .reaches_outside(),
             Operation::new("demand.get_listing", GET_LISTING, self, Self::get_listing)
-                .route(Method::Get, "/listings/{source}/{source_id}"),
+                .route(Method::Get, "/listings/{source}/{source_id}")
+                .reads_catalogue(),
         ]
     }
 

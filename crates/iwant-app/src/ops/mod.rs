@@ -27,7 +27,7 @@ pub(crate) fn install(base: &Base, parts: &mut Parts, matching: &Matching) -> Re
             .push("anyone may search without a key, which the protocol (§14) forbids".into());
     }
     let adapt = |operation: Operation| {
-        let is_open = base.settings.keyless_search && operation.is_named("search");
+        let is_open = base.settings.keyless_search && operation.reads_only_catalogue;
         (if is_open { operation.open_to_anyone() } else { operation })
             .measured(parts.metrics.clone())
     };

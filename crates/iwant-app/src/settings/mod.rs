@@ -105,7 +105,7 @@ pub struct Settings {
     /// An address for metrics and probes, which only the operator's own systems should reach.
     #[serde(deserialize_with = "values::optional_address")]
     pub metrics_listen: Option<SocketAddr>,
-    /// Anyone may search without a key, which the protocol forbids.
+    /// Anyone may search and read the catalogue without a key, which the protocol forbids.
     pub keyless_search: bool,
     /// Sign-in for assistants that cannot send a key.
     pub oauth: OAuthSettings,

@@ -38,13 +38,17 @@ async fn a_price_check_looks_past_the_budget_and_the_first_page() {
 }
 
 #[tokio::test]
-async fn a_setting_opens_search_and_nothing_else() {
+async fn a_setting_opens_the_catalogue_and_nothing_else() {
     let want = r#"{"title": "cordless drill"}"#;
     let closed = TestApp::on(Database::sqlite()).await;
     closed.send("POST", "/v1/search", NO_KEY, want).await.error(401, "unauthorized");
 
     let open = TestApp::with(Database::sqlite(), "keyless_search = true", |builder| builder).await;
     open.send("POST", "/v1/search", NO_KEY, want).await.ok();
+    open.send("POST", "/v1/price-check", NO_KEY, want).await.ok();
+    open.import("shop", [drill(1, 9000, "new")]).await;
+    open.send("GET", "/v1/listings/shop/1", NO_KEY, "").await.ok();
+    open.send("GET", "/v1/watches", NO_KEY, "").await.error(401, "unauthorized");
     open.send("POST", "/v1/wants", NO_KEY, want).await.error(401, "unauthorized");
     let wrong_key = [("Authorization", "Bearer iwant_ak_wrong")];
     open.send("POST", "/v1/search", &wrong_key, want).await.error(401, "unauthorized");

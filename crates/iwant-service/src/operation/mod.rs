@@ -81,6 +81,8 @@ pub struct Operation {
     pub is_open_world: bool,
     /// Whether MCP offers it.
     pub is_tool: bool,
+    /// Whether it [reads only the catalogue](Self::reads_catalogue).
+    pub reads_only_catalogue: bool,
     is_batch: bool,
     // Lazy, so that a one-shot command does not pay for schemas that it never reads.
     input_schema: LazyLock<JsonObject>,
@@ -121,6 +123,7 @@ impl Operation {
             effect: Effect::Writes,
             is_open_world: false,
             is_tool: matches!(C::ACCESS, Access::Public | Access::Agent),
+            reads_only_catalogue: false,
             is_batch: false,
             input_schema: LazyLock::new(schema::input::<I>),
             output_schema: LazyLock::new(schema::output::<O>),
@@ -144,6 +147,14 @@ impl Operation {
     pub fn effect(mut self, effect: Effect) -> Self {
         self.effect = effect;
         self
+    }
+
+    /// Says that it reads only the catalogue, and nothing that is a caller's own, so that
+    /// `keyless_search` opens it to anyone.
+    #[must_use]
+    pub fn reads_catalogue(mut self) -> Self {
+        self.reads_only_catalogue = true;
+        self.effect(Effect::Reads)
     }
 
     /// Says that a call can reach someone beyond this server.
