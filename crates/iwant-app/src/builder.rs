@@ -238,7 +238,7 @@ fn finish_api(
     let (mut found, mut servers) = (tools::hide(&mut operations, &hidden), Vec::new());
     for Tool { operation, server } in own {
         tools::check_schemas(&operation)?;
-        operations.push(operation.measured(parts.metrics.clone()));
+        operations.push(parts.overseen(operation));
         servers.push(server);
     }
 

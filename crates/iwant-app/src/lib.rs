@@ -31,6 +31,7 @@ mod in_process;
 #[doc(hidden)]
 pub mod interests;
 mod live;
+mod market;
 mod matching;
 mod model;
 mod ops;
@@ -60,7 +61,7 @@ pub use iwant_service::{
 };
 pub use iwant_store::Owner;
 pub use iwant_store::interests::SellerStatus;
-pub use iwant_store::keys::{Key, Role};
+pub use iwant_store::keys::{Grant, Key, Role};
 pub use iwant_store_sql::SqlStore;
 // The crates whose types and traits appear in the builder, at the versions that it takes.
 pub use {

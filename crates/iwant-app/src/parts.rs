@@ -7,6 +7,7 @@ use iwant_service::discovery::{Announced, Readiness};
 use iwant_service::jobs::Job;
 use iwant_service::metrics::Metrics;
 use iwant_service::operation::Operation;
+use iwant_service::registration::Registration;
 use iwant_service::search::MatchAnnotator;
 use iwant_store::alerts::AlertStore;
 use iwant_store::listings::{ChangeFeed, ListingLookup};
@@ -36,6 +37,7 @@ pub(crate) struct Parts {
     pub(crate) readiness: Vec<Arc<dyn Readiness>>,
     pub(crate) announced: Announced,
     pub(crate) metrics: Arc<Metrics>,
+    pub(crate) registration: Option<Arc<Registration>>,
     /// What an operator should be told at start.
     pub(crate) notices: Vec<String>,
 }
@@ -61,7 +63,14 @@ impl Parts {
             readiness: Vec::new(),
             announced: Announced::default(),
             metrics: Arc::default(),
+            registration: None,
             notices: Vec::new(),
         }
+    }
+
+    /// An operation whose calls are measured, and held to the limits on self-registered keys.
+    pub(crate) fn overseen(&self, operation: Operation) -> Operation {
+        let rationed = self.registration.iter().cloned().fold(operation, Operation::rationed);
+        rationed.measured(self.metrics.clone())
     }
 }

@@ -106,7 +106,7 @@ impl Caller for AgentCall {
 pub(crate) fn hide(operations: &mut [Operation], names: &[String]) -> Vec<&'static str> {
     let is_named = |tool: &&mut Operation| names.iter().any(|name| name == tool.name);
     let hide = |tool: &mut Operation| {
-        tool.is_tool = false;
+        (tool.is_tool, tool.is_seller_tool) = (false, false);
         tool.name
     };
     operations.iter_mut().filter(is_named).map(hide).collect()

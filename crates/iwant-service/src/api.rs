@@ -4,7 +4,7 @@ use std::sync::Arc;
 use iwant_core::{Error, ErrorKind, Result, text};
 
 use crate::operation::Operation;
-use crate::{Authenticator, Identity};
+use crate::{Access, Authenticator, Call, Identity};
 
 /// All that a transport needs: the operations, and the means to tell who calls them.
 pub struct Api {
@@ -23,9 +23,18 @@ impl Api {
         &self.operations
     }
 
-    /// The operations that MCP offers.
+    /// The operations that MCP offers to buyers' agents.
     pub fn tools(&self) -> impl Iterator<Item = &Operation> {
         self.operations.iter().map(Arc::as_ref).filter(|operation| operation.is_tool)
+    }
+
+    /// The tools that a caller is shown: a source's key sees its own, and all others the buyers'.
+    pub fn tools_for(&self, call: &Call) -> impl Iterator<Item = &Operation> {
+        let is_seller = Access::Supplier.check(call).is_ok();
+        self.operations.iter().map(Arc::as_ref).filter(move |tool| match is_seller {
+            true => tool.is_seller_tool && tool.access.check(call).is_ok(),
+            false => tool.is_tool,
+        })
     }
 
     /// A tool by any spelling of its name.
@@ -34,7 +43,8 @@ impl Api {
     ///
     /// `method_not_found`.
     pub fn tool(&self, name: &str) -> Result<&Operation> {
-        self.tools().find(|tool| tool.is_named(name)).ok_or_else(|| {
+        let of_sellers = self.operations.iter().map(Arc::as_ref).filter(|it| it.is_seller_tool);
+        self.tools().chain(of_sellers).find(|tool| tool.is_named(name)).ok_or_else(|| {
             let message =
                 format!("There is no {:?}. tools/list names the tools.", text::excerpt(name, 60));
             Error::new(ErrorKind::MethodNotFound, message)

@@ -22,6 +22,10 @@ pub struct Identity {
     pub max_watches: Option<u32>,
     /// Overrides the server's limit on the watches of the agent and all its users together.
     pub max_total_watches: Option<u32>,
+    /// A source's key may see what buyers are waiting for, in totals.
+    pub sees_demand: bool,
+    /// It made its own key, which the operator has not approved, and so is under tighter limits.
+    pub is_guest: bool,
 }
 
 impl Identity {
@@ -33,6 +37,8 @@ impl Identity {
             rate_limit_per_minute: None,
             max_watches: None,
             max_total_watches: None,
+            sees_demand: false,
+            is_guest: false,
         }
     }
 }
@@ -45,8 +51,17 @@ impl From<&str> for Identity {
 
 impl From<Key> for Identity {
     fn from(key: Key) -> Self {
+        let (sees_demand, is_guest) = (key.sees_demand, key.is_guest());
         let Key { agent, role, rate_limit_per_minute, max_watches, max_total_watches, .. } = key;
-        Self { agent, role, rate_limit_per_minute, max_watches, max_total_watches }
+        Self {
+            agent,
+            role,
+            rate_limit_per_minute,
+            max_watches,
+            max_total_watches,
+            sees_demand,
+            is_guest,
+        }
     }
 }
 
@@ -105,6 +120,10 @@ pub enum Access {
     Agent,
     /// A key for one source.
     Supplier,
+    /// A key for one source that may see demand.
+    DemandReader,
+    /// An agent's key, or one for a source.
+    Trader,
     /// An operator's key.
     Operator,
 }
@@ -117,9 +136,17 @@ impl Access {
     /// `unauthorized`, naming the kind of key that is needed.
     pub fn check(self, call: &Call) -> Result<()> {
         let role = || call.identity.as_ref().map(|identity| &identity.role).map_err(Clone::clone);
+        let is_supplier = || role().map(|role| matches!(role, Role::Supplier { .. }));
+        let sees_demand = call.identity.as_ref().is_ok_and(|identity| identity.sees_demand);
         let needed = match self {
             Self::Agent if *role()? != Role::Agent => "an agent's key",
-            Self::Supplier if !matches!(role()?, Role::Supplier { .. }) => "a key for the source",
+            Self::Supplier if !is_supplier()? => "a key for the source",
+            Self::DemandReader if !(is_supplier()? && sees_demand) => {
+                "a source's key that the operator made with --sees-demand"
+            }
+            Self::Trader if *role()? != Role::Agent && !is_supplier()? => {
+                "an agent's key, or a source's"
+            }
             Self::Operator if *role()? != Role::Operator => "an operator's key",
             _ => return Ok(()),
         };
@@ -215,6 +242,30 @@ impl Caller for Supplier {
             Role::Supplier { source } => Ok(Self { source }),
             _ => Err(Error::internal("a supplier's role has no source")),
         }
+    }
+}
+
+/// A seller whom the operator lets see demand.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DemandReader;
+
+impl Caller for DemandReader {
+    const ACCESS: Access = Access::DemandReader;
+
+    fn of(call: Call) -> Result<Self> {
+        Self::ACCESS.check(&call).map(|()| Self)
+    }
+}
+
+/// A buyer's agent or a seller's.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Trader;
+
+impl Caller for Trader {
+    const ACCESS: Access = Access::Trader;
+
+    fn of(call: Call) -> Result<Self> {
+        Self::ACCESS.check(&call).map(|()| Self)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use iwant_core::{Error, Result, limits, text};
-use iwant_store::keys::{Key, KeyHash, KeyStore, Role};
+use iwant_store::keys::{Grant, Key, KeyHash, KeyStore, Role, SELF_REGISTERED};
 use ring::digest;
 
 use crate::{Authenticator, Context, Identity};
@@ -48,6 +48,20 @@ impl Keys {
             return Err(Error::invalid("name", problem));
         }
         Ok(())
+    }
+
+    /// Makes a key for an agent that asked for one, and returns it with its secret. The name gets a
+    /// random ending, so that a stranger can neither take nor probe a name of the operator's.
+    pub(crate) async fn register(&self, name: &str) -> Result<(Key, String)> {
+        let random = &self.context.random;
+        let (agent, name) = (
+            format!("{SELF_REGISTERED}{}", random.token(16)),
+            format!("{name}-{}", random.token(8)),
+        );
+        let (key, secret) =
+            (Key::new(agent, name, Role::Agent, self.context.now()), self.new_secret());
+        let is_stored = self.store.create_key(&key, &hash(&secret)).await?;
+        is_stored.then_some((key, secret)).ok_or_else(|| Error::internal("a random name was taken"))
     }
 
     /// All keys, revoked ones too, oldest first.
@@ -108,6 +122,30 @@ impl Keys {
     /// `x_not_found` if no key in force has the name.
     pub async fn set_total_watches(&self, name: &str, limit: Option<u32>) -> Result<()> {
         found(name, self.store.set_key_total_watches(name, limit).await?)
+    }
+
+    /// Gives a key a grant, or takes it away.
+    ///
+    /// # Errors
+    ///
+    /// `x_not_found` if no key in force has the name, and `invalid_params` if the grant is not for
+    /// such a key.
+    pub async fn set_grant(&self, name: &str, grant: Grant, is_given: bool) -> Result<()> {
+        let keys = self.list().await?;
+        let key = keys.iter().find(|key| key.name == name && key.revoked_at.is_none());
+        let misfit = key.and_then(|key| match grant {
+            Grant::SeesDemand if !matches!(key.role, Role::Supplier { .. }) => {
+                Some("only a source's key can see demand")
+            }
+            Grant::Approved if !key.is_self_registered() => {
+                Some("only a self-registered key needs approval")
+            }
+            _ => None,
+        });
+        match misfit {
+            Some(problem) => Err(Error::invalid("name", problem)),
+            None => found(name, self.store.set_key_grant(name, grant, is_given).await?),
+        }
     }
 
     fn new_secret(&self) -> String {

@@ -45,6 +45,8 @@ pub mod operation;
 pub mod people;
 #[doc(hidden)]
 pub mod price_check;
+#[doc(hidden)]
+pub mod registration;
 pub mod reports;
 #[doc(hidden)]
 pub mod retention;
@@ -53,6 +55,8 @@ pub mod search;
 #[doc(hidden)]
 pub mod supply;
 mod vault;
+#[doc(hidden)]
+pub mod waiting;
 #[doc(hidden)]
 pub mod wants;
 #[doc(hidden)]

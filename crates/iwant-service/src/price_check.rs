@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::Agent;
+use crate::caller::Trader;
 use crate::operation::{Method, Operation};
 use crate::search::{Search, ignored_arguments};
 
@@ -79,7 +79,7 @@ impl PriceCheck {
             .reads_catalogue()
     }
 
-    async fn check(&self, _: Agent, Arguments { demand, min_score }: Arguments) -> Result<Prices> {
+    async fn check(&self, _: Trader, Arguments { demand, min_score }: Arguments) -> Result<Prices> {
         let mut options = self.search.options();
         (options.limit, options.min_score) = (limits::PAGE_SIZE, min_score.unwrap_or(GOOD_SCORE));
         if !(0.0..=1.0).contains(&options.min_score) {

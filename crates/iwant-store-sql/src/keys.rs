@@ -1,29 +1,32 @@
 use async_trait::async_trait;
 use iwant_core::Timestamp;
 use iwant_store::Result;
-use iwant_store::keys::{Key, KeyHash, KeyStore, Role};
+use iwant_store::keys::{Grant, Key, KeyHash, KeyStore, Role};
 
 use crate::SqlStore;
-use crate::db::{Json, Target, Transaction, query};
+use crate::db::{Json, Target, Transaction, failed, query};
 use crate::watches;
 
 macro_rules! select_keys {
     ($rest:literal) => {
         concat!(
             "SELECT agent, name, role, rate_limit_per_minute, max_watches, max_total_watches,
-                    created_at, revoked_at FROM iwant_keys ",
+                    sees_demand, is_approved, created_at, revoked_at FROM iwant_keys ",
             $rest
         )
     };
 }
 
 type Limit = Option<u32>;
-type KeyRow = (String, String, Json<Role>, Limit, Limit, Limit, Timestamp, Option<Timestamp>);
+type KeyRow =
+    (String, String, Json<Role>, Limit, Limit, Limit, bool, bool, Timestamp, Option<Timestamp>);
 
-fn key((agent, name, Json(role), rate, watches, total, created_at, revoked_at): KeyRow) -> Key {
+fn key(row: KeyRow) -> Key {
+    let (agent, name, Json(role), rate, watches, total, sees, approved, created_at, revoked_at) =
+        row;
     let mut key = Key::new(agent, name, role, created_at);
     (key.rate_limit_per_minute, key.max_watches, key.max_total_watches) = (rate, watches, total);
-    key.revoked_at = revoked_at;
+    (key.sees_demand, key.is_approved, key.revoked_at) = (sees, approved, revoked_at);
     key
 }
 
@@ -65,8 +68,8 @@ impl KeyStore for SqlStore {
         let insert = query(
             "INSERT INTO iwant_keys
                  (agent, name, role, rate_limit_per_minute, max_watches, max_total_watches,
-                  created_at, revoked_at, hash)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+                  created_at, revoked_at, hash, sees_demand, is_approved)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
              ON CONFLICT (name) WHERE revoked_at IS NULL DO NOTHING",
             (
                 &key.agent,
@@ -78,6 +81,8 @@ impl KeyStore for SqlStore {
                 key.created_at,
                 key.revoked_at,
                 hash,
+                key.sees_demand,
+                key.is_approved,
             ),
         );
         Ok(insert.execute(&self.db).await? == 1)
@@ -126,5 +131,18 @@ impl KeyStore for SqlStore {
         let sql =
             "UPDATE iwant_keys SET max_total_watches = $2 WHERE name = $1 AND revoked_at IS NULL";
         Ok(query(sql, (name, limit)).execute(&self.db).await? == 1)
+    }
+
+    async fn set_key_grant(&self, name: &str, grant: Grant, is_given: bool) -> Result<bool> {
+        let sql = match grant {
+            Grant::SeesDemand => {
+                "UPDATE iwant_keys SET sees_demand = $2 WHERE name = $1 AND revoked_at IS NULL"
+            }
+            Grant::Approved => {
+                "UPDATE iwant_keys SET is_approved = $2 WHERE name = $1 AND revoked_at IS NULL"
+            }
+            other => return Err(failed(format!("no column holds the grant {other:?}"))),
+        };
+        Ok(query(sql, (name, is_given)).execute(&self.db).await? == 1)
     }
 }

@@ -22,6 +22,7 @@ pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations![
     "0005_wants_by_age",
     "0006_vectors",
     "0007_alerts",
+    "0008_grants",
     "0009_hooks",
 ];
 

@@ -22,6 +22,19 @@ pub enum Role {
     Operator,
 }
 
+/// What the operator can grant a key beyond its role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Grant {
+    /// See [`Key::sees_demand`].
+    SeesDemand,
+    /// See [`Key::is_approved`].
+    Approved,
+}
+
+/// Begins the id of an agent that made its own key. It is in the id, so that no store can lose it.
+pub const SELF_REGISTERED: &str = "agent_self_";
+
 /// An API key, without its secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -38,6 +51,12 @@ pub struct Key {
     pub max_watches: Option<u32>,
     /// Overrides the server's limit on the watches of the agent and all its users together.
     pub max_total_watches: Option<u32>,
+    /// A source's key may see what buyers are waiting for, in totals.
+    #[serde(default)]
+    pub sees_demand: bool,
+    /// The operator vouches for a self-registered key, which is then like one of their own making.
+    #[serde(default)]
+    pub is_approved: bool,
     /// When it was created.
     pub created_at: Timestamp,
     /// When it was revoked.
@@ -54,9 +73,21 @@ impl Key {
             rate_limit_per_minute: None,
             max_watches: None,
             max_total_watches: None,
+            sees_demand: false,
+            is_approved: false,
             created_at,
             revoked_at: None,
         }
+    }
+
+    /// Whether the agent made it itself.
+    pub fn is_self_registered(&self) -> bool {
+        self.agent.starts_with(SELF_REGISTERED)
+    }
+
+    /// Whether it is self-registered and not approved, so that it could be anyone's.
+    pub fn is_guest(&self) -> bool {
+        self.is_self_registered() && !self.is_approved
     }
 }
 
@@ -92,5 +123,10 @@ pub trait KeyStore: Send + Sync {
     /// Sets a key's [own total](Key::max_total_watches). Returns whether there is such a key.
     async fn set_key_total_watches(&self, _name: &str, _limit: Option<u32>) -> Result<bool> {
         Err(StoreError::Failed("this store keeps no total of watches for a key".into()))
+    }
+
+    /// Gives a key a grant, or takes it away. Returns whether there is such a key.
+    async fn set_key_grant(&self, _name: &str, _grant: Grant, _is_given: bool) -> Result<bool> {
+        Err(StoreError::Failed("this store keeps no grants for a key".into()))
     }
 }

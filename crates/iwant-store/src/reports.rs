@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use iwant_core::{Amount, Currency, Match, Timestamp};
+use iwant_core::{Amount, Currency, Match, Timestamp, Want, WantId};
 use serde::{Deserialize, Serialize};
 
 use crate::people::Digest;
-use crate::{Owner, Result};
+use crate::{Owner, Result, StoreError};
 
 /// A smaller group of callers could point at a person. A caller is a key, or one end user of a key.
 pub const SMALLEST_GROUP: usize = 5;
@@ -34,6 +34,17 @@ pub struct Insight {
     pub thing: Thing,
     /// The rule without which there would have been matches.
     pub emptied_by: Option<String>,
+}
+
+/// A Want whose buyer is still looking.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OpenWant {
+    /// Who made it.
+    pub owner: Owner,
+    /// What it was read to ask for when it was made.
+    pub thing: Thing,
+    /// The Want.
+    pub want: Want,
 }
 
 /// How often something was asked for.
@@ -226,4 +237,15 @@ pub trait ReportStore: Send + Sync {
     /// The report on a period, less the rules and budgets of fewer than [`SMALLEST_GROUP`] callers,
     /// and the funnels of fewer Wants.
     async fn demand_report(&self, since: Timestamp) -> Result<DemandReport>;
+
+    /// Up to `limit` Wants whose id comes after `after`, in the order of ids, less those that have
+    /// expired, were fulfilled, or are of a watch that has ended.
+    async fn open_wants(
+        &self,
+        _after: Option<WantId>,
+        _limit: usize,
+        _now: Timestamp,
+    ) -> Result<Vec<OpenWant>> {
+        Err(StoreError::Failed("this store cannot list the open Wants".into()))
+    }
 }

@@ -12,11 +12,12 @@ use iwant_service::price_check::PriceCheck;
 
 use crate::matching::Matching;
 use crate::parts::Parts;
-use crate::{Base, Result};
+use crate::{Base, Result, market};
 
 /// Comes after all that adds an operation.
 pub(crate) fn install(base: &Base, parts: &mut Parts, matching: &Matching) -> Result<Doctor> {
     parts.operations.push(PriceCheck::operation(matching.search.clone()));
+    market::install(base, parts, &matching.search)?;
     let tokens = oauth::access_tokens(base)?.map(Arc::new);
     if let Some(tokens) = &tokens {
         parts.authenticators.push(tokens.clone());
@@ -26,12 +27,12 @@ pub(crate) fn install(base: &Base, parts: &mut Parts, matching: &Matching) -> Re
             .notices
             .push("anyone may search without a key, which the protocol (§14) forbids".into());
     }
+    let operations = std::mem::take(&mut parts.operations);
     let adapt = |operation: Operation| {
         let is_open = base.settings.keyless_search && operation.reads_only_catalogue;
-        (if is_open { operation.open_to_anyone() } else { operation })
-            .measured(parts.metrics.clone())
+        parts.overseen(if is_open { operation.open_to_anyone() } else { operation })
     };
-    parts.operations = std::mem::take(&mut parts.operations).into_iter().map(adapt).collect();
+    parts.operations = operations.into_iter().map(adapt).collect();
 
     let index = matching.index.clone();
     let monitor = Arc::new(Monitor {

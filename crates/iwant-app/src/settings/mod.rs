@@ -28,6 +28,8 @@ pub use crate::watches::WatchSettings;
 use crate::{Error, Result, data_dir};
 #[doc(inline)]
 pub use iwant_service::interests::InterestLimits;
+#[doc(inline)]
+pub use iwant_service::registration::RegistrationLimits;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -107,6 +109,13 @@ pub struct Settings {
     pub metrics_listen: Option<SocketAddr>,
     /// Anyone may search and read the catalogue without a key, which the protocol forbids.
     pub keyless_search: bool,
+    /// Any agent may make itself a key.
+    pub open_registration: bool,
+    /// The limits on such keys.
+    pub registration: RegistrationLimits,
+    /// The least time between two counts of the demand that sellers see.
+    #[serde(deserialize_with = "duration")]
+    pub demand_update_interval: Duration,
     /// Sign-in for assistants that cannot send a key.
     pub oauth: OAuthSettings,
     /// How long records are kept.
@@ -204,6 +213,9 @@ impl Default for Settings {
             log_format: LogFormat::default(),
             metrics_listen: None,
             keyless_search: false,
+            open_registration: false,
+            registration: RegistrationLimits::default(),
+            demand_update_interval: DAY,
             oauth: OAuthSettings::default(),
             retention: Retention::default(),
             reading: ReadingSettings::default(),
@@ -307,6 +319,9 @@ impl Settings {
         }
         if self.max_concurrent_requests == 0 {
             return Err(Error::setting("max_concurrent_requests", "must be at least 1"));
+        }
+        if self.demand_update_interval.is_zero() {
+            return Err(Error::setting("demand_update_interval", "must be longer than 0s"));
         }
         if self.want_lifetime.is_zero() {
             return Err(Error::setting("want_lifetime", "must be longer than 0s"));

@@ -32,6 +32,7 @@ mod harness;
 mod interests;
 mod keys;
 mod live;
+mod market;
 mod mcp;
 mod meaning;
 mod ops;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use iwant_app::iwant_meaning::{Model, ModelError, Vector};
-use iwant_app::{App, State};
+use iwant_app::{App, Grant, Role, State};
 use serde_json::{Value, json};
 
 use crate::harness::{Database, TestApp};
@@ -126,4 +126,24 @@ async fn the_report_joins_kinds_that_mean_the_same_and_counts_no_caller_twice() 
     ask(5, "dinghy").await;
     let [row] = &test.app.report(1).await.unwrap().unmet[..] else { panic!() };
     assert_eq!((row.kind.as_str(), row.wants), ("dinghy", 9));
+}
+
+#[tokio::test]
+async fn a_draft_reaches_those_who_call_it_something_else() {
+    let test = with_model(Database::sqlite(), &Boats::default()).await;
+    for user in ["a", "b", "c", "d", "e"] {
+        let want = r#"{"title": "dinghy"}"#;
+        test.send("POST", "/v1/watches", &[("X-IWant-User", user)], want).await.ok();
+    }
+    let key =
+        test.app.keys().create("yard", Role::Supplier { source: "yard".into() }).await.unwrap();
+    test.app.keys().set_grant("yard", Grant::SeesDemand, true).await.unwrap();
+    let seller = [("Authorization", &*format!("Bearer {key}"))];
+    for (title, buyers) in [("oak skiff", 5), ("oak table", 0)] {
+        let draft = json!({"title": title}).to_string();
+        assert_eq!(
+            test.send("POST", "/v1/supply/demand", &seller, draft).await.ok()["buyers"],
+            buyers
+        );
+    }
 }

@@ -48,6 +48,7 @@ async fn a_setting_opens_the_catalogue_and_nothing_else() {
     open.send("POST", "/v1/price-check", NO_KEY, want).await.ok();
     open.import("shop", [drill(1, 9000, "new")]).await;
     open.send("GET", "/v1/listings/shop/1", NO_KEY, "").await.ok();
+    open.send("GET", "/v1/catalogue", NO_KEY, "").await.ok();
     open.send("GET", "/v1/watches", NO_KEY, "").await.error(401, "unauthorized");
     open.send("POST", "/v1/wants", NO_KEY, want).await.error(401, "unauthorized");
     let wrong_key = [("Authorization", "Bearer iwant_ak_wrong")];

@@ -2,7 +2,7 @@
 
 use iwant_core::{Error, Result, limits, text};
 use iwant_service::console::Console;
-use iwant_store::keys::Role;
+use iwant_store::keys::{Grant, Role};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -15,6 +15,8 @@ pub(super) struct KeyForm {
     name: String,
     role: String,
     source: String,
+    grant: String,
+    given: String,
 }
 
 impl KeyForm {
@@ -54,6 +56,16 @@ pub(super) async fn create(visit: Visitor, Fields(form): Fields<KeyForm>) -> Pag
 pub(super) async fn rotate(visit: Visitor, Fields(form): Fields<KeyForm>) -> Page {
     let secret = visit.console.rotate_key(&visit.session, &visit.press, &form.name).await?;
     Ok(visit.go_to("keys", json!({"secret": secret, "secret_of": form.name})))
+}
+
+pub(super) async fn grant(visit: Visitor, Fields(form): Fields<KeyForm>) -> Page {
+    let grant = match form.grant.as_str() {
+        "sees_demand" => Grant::SeesDemand,
+        "approved" => Grant::Approved,
+        _ => return Err(Error::invalid("grant", "is unknown; load the page again").into()),
+    };
+    visit.console.keys.set_grant(&form.name, grant, form.given == "yes").await?;
+    Ok(visit.go_to("keys", json!({})))
 }
 
 pub(super) async fn revoke(visit: Visitor, Fields(form): Fields<KeyForm>) -> Page {

@@ -42,6 +42,7 @@ pub fn routes(console: Arc<Console>) -> Router {
         .route("/console/sellers/retry-mail", post(pages::retry_mail))
         .route("/console/keys", get(keys::list).post(keys::create))
         .route("/console/keys/rotate", post(keys::rotate))
+        .route("/console/keys/grant", post(keys::grant))
         .route("/console/keys/revoke", post(keys::revoke))
         .route("/console/sign-out", post(session::sign_out))
         .route("/console/{*unknown}", get(async || input::no_such_page()))

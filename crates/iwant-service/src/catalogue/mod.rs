@@ -63,7 +63,8 @@ impl Guide {
     pub fn operations(self: &Arc<Self>) -> [Operation; 3] {
         [
             Operation::new("demand.describe_catalogue", DESCRIBE, self, Self::describe)
-                .route(Method::Get, "/catalogue"),
+                .route(Method::Get, "/catalogue")
+                .reads_catalogue(),
             Operation::new("demand.list_verticals", VERTICALS, self, Self::verticals)
                 .route(Method::Get, "/verticals"),
             Operation::new("demand.list_constraints", CONSTRAINTS, self, Self::constraints)

@@ -4,22 +4,29 @@
 //! session and from `press`, a random text of the form's page, and both clicks get the same one.
 
 use iwant_core::{Error, ErrorKind, Result};
-use iwant_store::keys::Role;
+use iwant_store::keys::{Key, Role};
 use serde_json::{Value, json};
 
 use super::{Console, Session};
 use crate::keys::{hash, secret_from};
 
+const GUESTS_SHOWN: usize = 200;
+
 impl Console {
-    /// All keys, each with what an operator should know before changing it.
+    /// The keys, each with what an operator should know before changing it. Of guests, whose number
+    /// strangers decide, only the newest.
     pub async fn key_list(&self, session: &Session) -> Result<Vec<Value>> {
-        let keys = self.keys.list().await?;
+        let mut keys = self.keys.list().await?;
+        let guests = keys.iter().filter(|key| key.is_guest()).count();
+        let mut older = 0..guests.saturating_sub(GUESTS_SHOWN);
+        keys.retain(|key| !key.is_guest() || older.next().is_none());
         let operators = keys
             .iter()
             .filter(|key| key.role == Role::Operator && key.revoked_at.is_none())
             .count();
-        let view = |key| {
+        let view = |key: Key| {
             let mut view = json!(key);
+            view["is_self_registered"] = key.is_self_registered().into();
             view["is_own"] = (view["agent"] == *session.key.agent).into();
             view["is_last"] = (view["is_own"] == true && operators == 1).into();
             view

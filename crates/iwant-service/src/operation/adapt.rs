@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use futures_util::FutureExt as _;
 
-use super::Operation;
+use super::{ErasedHandler, Operation};
 use crate::metrics::Metrics;
+use crate::registration::Registration;
 use crate::{Access, Call, Identity, network_of};
 
 impl Operation {
@@ -23,6 +24,23 @@ impl Operation {
                 call.user = call.address.map(|address| network_of(address).to_string());
             }
             handler(call, arguments)
+        });
+        self
+    }
+
+    /// Holds agents that made their own keys to their limits.
+    #[must_use]
+    pub fn rationed(mut self, registration: Arc<Registration>) -> Self {
+        let (effect, handler) = (self.effect, Arc::<ErasedHandler>::from(self.handler));
+        self.handler = Box::new(move |mut call, arguments| {
+            if !call.identity.as_ref().is_ok_and(|identity| identity.is_guest) {
+                return handler(call, arguments);
+            }
+            let (registration, handler) = (registration.clone(), handler.clone());
+            Box::pin(async move {
+                call.identity = Ok(registration.admit(call.identity?, effect).await?);
+                handler(call, arguments).await
+            })
         });
         self
     }

@@ -8,19 +8,17 @@ use serde_json::Value;
 const MESSAGE_CHARS: usize = 400;
 
 /// Checks arguments and brings them into the types that the schema declares.
-pub(super) fn prepare(arguments: &mut Value, schema: &JsonObject, is_batch: bool) -> Result<()> {
+pub(super) fn prepare(arguments: &mut Value, schema: &JsonObject) -> Result<()> {
     if arguments.is_null() {
         *arguments = JsonObject::new().into();
     }
-    if !is_batch {
-        coerce(arguments, schema);
-    }
+    coerce(arguments, schema);
     let Value::Object(fields) = &*arguments else {
         return Err(Error::invalid("arguments", "must be a JSON object"));
     };
     check_depth(arguments)?;
     check_closed(fields, schema)?;
-    match control_character(arguments).filter(|_| !is_batch) {
+    match control_character(arguments) {
         Some(path) => Err(Error::invalid(
             &text::excerpt(path.trim_start_matches('.'), 100),
             "holds a control character such as NUL; remove it",
@@ -195,7 +193,7 @@ mod tests {
     use crate::operation::schema;
 
     fn prepared<I: schemars::JsonSchema>(mut arguments: Value) -> Result<Value> {
-        prepare(&mut arguments, &schema::input::<I>(), false).map(|()| arguments)
+        prepare(&mut arguments, &schema::input::<I>()).map(|()| arguments)
     }
 
     #[test]

@@ -79,8 +79,10 @@ pub struct Operation {
     pub effect: Effect,
     /// Whether a call can reach anyone beyond this server: a source, a webhook or a mailbox.
     pub is_open_world: bool,
-    /// Whether MCP offers it.
+    /// Whether MCP offers it to buyers' agents.
     pub is_tool: bool,
+    /// Whether MCP offers it to a source's key.
+    pub is_seller_tool: bool,
     /// Whether it [reads only the catalogue](Self::reads_catalogue).
     pub reads_only_catalogue: bool,
     is_batch: bool,
@@ -122,7 +124,11 @@ impl Operation {
             route: None,
             effect: Effect::Writes,
             is_open_world: false,
-            is_tool: matches!(C::ACCESS, Access::Public | Access::Agent),
+            is_tool: matches!(C::ACCESS, Access::Public | Access::Agent | Access::Trader),
+            is_seller_tool: matches!(
+                C::ACCESS,
+                Access::Supplier | Access::DemandReader | Access::Trader
+            ),
             reads_only_catalogue: false,
             is_batch: false,
             input_schema: LazyLock::new(schema::input::<I>),
@@ -167,15 +173,16 @@ impl Operation {
     /// Keeps it out of MCP's list, where every tool costs a model's attention.
     #[must_use]
     pub fn rest_only(mut self) -> Self {
-        self.is_tool = false;
+        (self.is_tool, self.is_seller_tool) = (false, false);
         self
     }
 
-    /// Takes a large body from a program, whose records the handler checks one by one.
+    /// Takes a large body from a program, whose records the handler checks one by one. As a
+    /// tool it takes a request of the usual size.
     #[must_use]
     pub fn batch(mut self) -> Self {
         self.is_batch = true;
-        self.rest_only()
+        self
     }
 
     /// The most bytes that a request may have.
@@ -207,8 +214,9 @@ impl Operation {
 
     /// Whether `name` is one of its spellings: `demand.search`, `demand_search` or `search`.
     pub fn is_named(&self, name: &str) -> bool {
-        let bare = name.strip_prefix("demand").and_then(|rest| rest.strip_prefix(['.', '_']));
-        self.name == name || self.name.strip_prefix("demand.") == Some(bare.unwrap_or(name))
+        let Some((family, own)) = self.name.split_once('.') else { return self.name == name };
+        let bare = name.strip_prefix(family).and_then(|rest| rest.strip_prefix(['.', '_']));
+        bare == Some(own) || (name == own && matches!(family, "demand" | "supply"))
     }
 
     /// Runs the operation, and returns its result as JSON.
@@ -218,7 +226,7 @@ impl Operation {
     /// Whatever the caller should be told. A fault of ours is logged here.
     pub async fn call(&self, call: Call, mut arguments: Value) -> Result<String> {
         self.access.check(&call)?;
-        arguments::prepare(&mut arguments, &self.input_schema, self.is_batch)?;
+        arguments::prepare(&mut arguments, &self.input_schema)?;
         self.handle(call, Arguments::Parsed(arguments)).await
     }
 

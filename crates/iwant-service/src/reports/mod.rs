@@ -18,6 +18,7 @@ pub use self::sheet::Sheet;
 pub use self::tally::SearchTally;
 pub(crate) use self::thing::thing_wanted;
 pub use self::unmet::UnmetDemand;
+pub(crate) use self::unmet::mark;
 use crate::people::Secrets;
 
 /// The period of a report that names none.

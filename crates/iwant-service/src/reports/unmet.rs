@@ -70,7 +70,7 @@ impl Group {
 }
 
 /// Tells the callers for one kind apart, and links no two kinds to one caller.
-pub(super) fn mark(secrets: &Secrets, kind: &str, Owner { agent, user }: &Owner) -> u32 {
+pub(crate) fn mark(secrets: &Secrets, kind: &str, Owner { agent, user }: &Owner) -> u32 {
     let [a, b, c, d, ..] = secrets.digest(
         "caller of a kind",
         &format!("{kind}\0{agent}\0{}", user.as_deref().unwrap_or_default()),

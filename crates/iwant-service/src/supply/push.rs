@@ -20,6 +20,7 @@ use crate::{Clock, Supplier};
 
 /// Listings in one transaction, so that other writers get their turn within a large batch.
 const WRITTEN_AT_ONCE: usize = 2000;
+const LISTED_AT_ONCE: usize = 200;
 const REJECTIONS_SHOWN: usize = 100;
 /// As many of the smallest listings as fit in a batch.
 const BATCH_ENTRIES: usize = 250_000;
@@ -121,6 +122,25 @@ struct DeletedListings {
     scrubbed: u64,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct Page {
+    /// Listings in a page. The default is 20.
+    #[schemars(range(min = 1, max = LISTED_AT_ONCE))]
+    limit: Option<usize>,
+    /// The next_cursor of the page before.
+    cursor: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct OwnListings {
+    /// The source that the key is for.
+    source: String,
+    /// Each as upsert_listings takes it.
+    listings: Vec<Listing>,
+    /// Null on the last page.
+    next_cursor: Option<String>,
+}
+
 impl Push {
     /// The push API on these stores.
     pub fn new(
@@ -133,20 +153,38 @@ impl Push {
     }
 
     /// Its operations.
-    pub fn operations(self: &Arc<Self>) -> [Operation; 2] {
-        let upsert = "Adds or replaces listings in the source that the key is for. Safe to repeat. Example: \
+    pub fn operations(self: &Arc<Self>) -> [Operation; 3] {
+        let upsert = "Adds or replaces listings in the source that the key is for, each one whole. Buyers find \
+            them within seconds. Amounts are in minor units: 1250 is 12.50. Safe to repeat. Example: \
             {\"listings\": [{\"source_id\": \"1\", \"title\": \"Hand saw\", \"price_cents\": 1250, \"price_currency\": \"EUR\"}]}";
         let delete = "Removes listings from the source that the key is for. Safe to repeat. Example: \
             {\"source_ids\": [\"1\"], \"purge\": true}";
+        let list = "Lists the listings of the source that the key is for, by source_id. Example: {\"limit\": 5}";
         [
-            Operation::new("supply.upsert", upsert, self, Self::upsert)
+            Operation::new("supply.upsert_listings", upsert, self, Self::upsert)
                 .route(Method::Post, "/supply/listings")
+                .reaches_outside()
                 .batch(),
-            Operation::new("supply.delete", delete, self, Self::delete)
+            Operation::new("supply.remove_listings", delete, self, Self::delete)
                 .route(Method::Post, "/supply/listings/delete")
                 .effect(Effect::Destroys)
                 .batch(),
+            Operation::new("supply.list_listings", list, self, Self::list)
+                .route(Method::Get, "/supply/listings"),
         ]
+    }
+
+    async fn list(&self, Supplier { source }: Supplier, page: Page) -> Result<OwnListings> {
+        let limit = page.limit.unwrap_or(limits::DEFAULT_PAGE_SIZE);
+        if !(1..=LISTED_AT_ONCE).contains(&limit) {
+            let problem = format_args!("must lie between 1 and {LISTED_AT_ONCE}");
+            return Err(Error::invalid("limit", problem));
+        }
+        let mut listings =
+            self.listings.listings(&source, page.cursor.as_deref(), limit + 1).await?;
+        let next_cursor = (listings.len() > limit).then(|| listings[limit - 1].source_id.clone());
+        listings.truncate(limit);
+        Ok(OwnListings { source, listings, next_cursor })
     }
 
     async fn upsert(

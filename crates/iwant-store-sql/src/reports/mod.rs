@@ -1,6 +1,7 @@
 //! Reports read one narrow row for each Want, which is written with the Want and goes with it.
 
 mod funnels;
+mod open_wants;
 mod searches;
 mod unmet;
 
@@ -10,7 +11,7 @@ use async_trait::async_trait;
 use iwant_core::watch::Event;
 use iwant_core::{Match, Timestamp, Want, WantId};
 use iwant_store::reports::{
-    Day, DemandReport, Insight, ReportStore, Thing, Totals, UnmetSearches, meets_demand,
+    Day, DemandReport, Insight, OpenWant, ReportStore, Thing, Totals, UnmetSearches, meets_demand,
 };
 use iwant_store::watches::Number;
 use iwant_store::{Owner, Result};
@@ -140,6 +141,15 @@ impl ReportStore for SqlStore {
         };
         both.each(&self.db, add).await?;
         Ok(days.into_values().collect())
+    }
+
+    async fn open_wants(
+        &self,
+        after: Option<WantId>,
+        limit: usize,
+        now: Timestamp,
+    ) -> Result<Vec<OpenWant>> {
+        open_wants::page(&self.db, after, limit, now).await
     }
 
     async fn demand_report(&self, since: Timestamp) -> Result<DemandReport> {

@@ -1,12 +1,28 @@
 //! The contract of [`KeyStore`].
 
 use super::at;
-use crate::keys::{Key, KeyStore, Role};
+use crate::keys::{Grant, Key, KeyStore, Role};
 
 /// Runs every case, each on a fresh store.
 pub async fn run<S: KeyStore>(fresh: impl AsyncFn() -> S) {
     rotation_and_limits_keep_the_agent(&fresh().await).await;
     revoking_frees_the_name(&fresh().await).await;
+}
+
+/// Runs the case of [`KeyStore::set_key_grant`], which a store need not have.
+pub async fn run_grants<S: KeyStore>(fresh: impl AsyncFn() -> S) {
+    let (store, mut key) = (fresh().await, Key::new("a".into(), "bot".into(), Role::Agent, at(1)));
+    key.sees_demand = true;
+    assert!(store.create_key(&key, &[1; 32]).await.unwrap());
+    assert!(store.set_key_grant("bot", Grant::Approved, true).await.unwrap());
+    key.is_approved = true;
+    assert_eq!(store.key_by_hash(&[1; 32]).await.unwrap().as_ref(), Some(&key));
+
+    assert!(store.set_key_grant("bot", Grant::SeesDemand, false).await.unwrap());
+    key.sees_demand = false;
+    assert_eq!(store.keys().await.unwrap(), [key]);
+    assert!(store.revoke_key("bot", at(2)).await.unwrap());
+    assert!(!store.set_key_grant("bot", Grant::SeesDemand, true).await.unwrap());
 }
 
 async fn rotation_and_limits_keep_the_agent(store: &impl KeyStore) {

@@ -19,6 +19,7 @@ pub mod interests;
 pub mod keys;
 pub mod listings;
 pub mod meta;
+pub mod open_wants;
 pub mod oversight;
 pub mod reports;
 pub mod sessions;

@@ -1,5 +1,9 @@
 //! `--demo`: a made-up catalogue in a store of its own, and the means to try it.
 
+mod seller;
+
+use std::time::Duration;
+
 use iwant_supply::{Feed, Import};
 use serde_json::json;
 
@@ -7,16 +11,13 @@ use crate::error::Doing as _;
 use crate::{App, Base, Result, Role, Settings, data_dir};
 
 const SOURCE: &str = "demo";
-const CATALOGUE: &str = include_str!("../demo/catalogue.jsonl");
+const CATALOGUE: &str = include_str!("../../demo/catalogue.jsonl");
 const COMMANDS: [&str; 4] = [
     "iwant --demo catalogue",
     "iwant --demo search 'black dress size small' --facets",
     "iwant --demo search 'cheapest apartment' --place 'Chicago, IL' --radius-km 30",
     "iwant --demo search 'something to boil water'",
 ];
-const KEY_NAME: &str = "demo";
-/// Keeps the key readable, so that a pasted configuration still works after a restart.
-const KEY_FILE: &str = "agent.key";
 
 /// Points the settings away from all real data. An application built from them loads the demo.
 pub fn isolate(settings: &mut Settings) {
@@ -26,6 +27,7 @@ pub fn isolate(settings: &mut Settings) {
     settings.secret_key = None;
     settings.live = Default::default();
     crate::interests::isolate(settings);
+    settings.demand_update_interval = Duration::from_secs(10);
     settings.is_demo = true;
 }
 
@@ -41,7 +43,7 @@ pub(crate) async fn load(base: &Base) -> Result<()> {
 ///
 /// If the key cannot be made.
 pub async fn tour(app: &App) -> Result<String> {
-    let key = agent_key(app).await?;
+    let key = kept_key(app, "demo", Role::Agent, "agent.key").await?;
     let link = |segments| app.base().context.link(segments);
     let (search, mcp) = (link(&["v1", "search"]), link(&["mcp", "chat"]));
     let want = json!({"title": "cordless drill", "price_cents": 15000, "limit": 3});
@@ -62,23 +64,25 @@ pub async fn tour(app: &App) -> Result<String> {
              curl {watches} -H 'Authorization: Bearer {key}' -d '{watch}'\n\
              iwant listen --server {root} --key {key}"
         ),
+        seller::tour(app, &key).await?,
         crate::interests::tour(app.base()),
         format!("Connect an assistant with this MCP configuration:\n\n{client:#}"),
     ];
     Ok(sections.join("\n\n"))
 }
 
-async fn agent_key(app: &App) -> Result<String> {
-    let path = app.base().settings.data_dir.join(KEY_FILE);
+/// Keeps a key readable in a file, so that a pasted configuration still works after a restart.
+async fn kept_key(app: &App, name: &str, role: Role, file: &str) -> Result<String> {
+    let path = app.base().settings.data_dir.join(file);
     if let Ok(kept) = std::fs::read_to_string(&path) {
         if app.api().identify(kept.trim()).await.is_ok() {
             return Ok(kept.trim().to_owned());
         }
         std::fs::remove_file(&path).doing(format_args!("replace {}", path.display()))?;
     }
-    let key = match app.keys().rotate(KEY_NAME).await {
+    let key = match app.keys().rotate(name).await {
         Ok(key) => key,
-        Err(_) => app.keys().create(KEY_NAME, Role::Agent).await?,
+        Err(_) => app.keys().create(name, role).await?,
     };
     data_dir::write_private(&path, &key).map(|()| key)
 }

@@ -1,0 +1,83 @@
+"""Sellers' agents and open registration, with the real programs and other people's clients."""
+
+import asyncio
+import json
+import re
+import subprocess
+
+import httpx2
+import pytest
+from google.genai import _mcp_utils
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+
+from installation import wait_for
+
+
+def alerts_in_the_demo(site, server):
+    key = re.search(r"iwant_ak_\w+", server.output())[0]
+    lines = site.cli("listen", "--server", server.url, "--key", key, "--once", "--json")
+    return [json.loads(line) for line in lines.splitlines()]
+
+
+def test_the_demos_seller_sees_demand_lists_it_and_alerts_buyers(site):
+    server = site.serve("--demo")
+    lines = re.findall(r"^curl \S+/v1/supply/.*$", server.output(), re.MULTILINE)
+    run = {"shell": True, "check": True, "capture_output": True, "env": site.env()}
+    demand, reach, written = (json.loads(subprocess.run(line, **run).stdout) for line in lines)
+    assert [(it["kind"], it["buyers"]) for it in demand["unmet"]] == [("microscope", 10)]
+    assert reach["by_price"][-1] == {"price_cents": 50000, "buyers": 5}
+    assert written["added"] == 1
+
+    wait_for("five alerts", lambda: len(alerts_in_the_demo(site, server)) == 5)
+    assert {it["matches"][0]["source"] for it in alerts_in_the_demo(site, server)} == {"demo-seller"}
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_sellers_agent_over_mcp(site, mode):
+    server = site.serve("--demo")
+    key = site.cli("--demo", "key", "create", "optics", "--source", "optics", "--sees-demand")
+
+    async def sell(client):
+        """The client checks each result against the tool's output schema."""
+
+        async def call(name, **arguments):
+            result = await client.call_tool(name, arguments)
+            assert not result.is_error, result
+            return result.structured_content
+
+        assert client.instructions.startswith("Keeps a seller's listings")
+        tools = (await client.list_tools()).tools
+        assert len(_mcp_utils.mcp_to_gemini_tools(tools)) == 6
+        [unmet] = (await call("supply_list_demand"))["unmet"]
+        price = unmet["by_price"][0]["price_cents"]
+        draft = {"title": unmet["kind"], "price_cents": price, "price_currency": unmet["currency"]}
+        assert (await call("demand_price_check", title=unmet["kind"]))["match_count"] == 0
+        assert (await call("supply_check_demand", **draft))["buyers_at_price"] == 10
+        await call("supply_upsert_listings", listings=[{"source_id": "1", **draft}])
+        assert len((await call("supply_list_listings"))["listings"]) == 1
+        await asyncio.to_thread(wait_for, "an alert", lambda: alerts_in_the_demo(site, server))
+        assert (await call("supply_remove_listings", source_ids=["1"]))["deleted"] == 1
+
+    async def connect():
+        async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}) as http:
+            transport = streamable_http_client(f"{server.url}/mcp/chat", http_client=http)
+            async with Client(transport, mode=mode) as client:
+                await sell(client)
+
+    asyncio.run(connect())
+
+
+def test_the_operator_keeps_the_agents_that_register(site):
+    server = site.serve(open_registration="true")
+    kept, ended = (server.client().post("/v1/agents", json={"name": n}).json() for n in "ab")
+    assert site.cli("key", "list").count("self-registered") == 2
+    site.cli("key", "grant", kept["name"], "approved")
+    assert site.cli("key", "revoke", "--unapproved") == "Keys revoked: 1"
+    for agent, status in [(kept, 200), (ended, 401)]:
+        assert server.client(agent["api_key"]).get("/v1/watches").status_code == status
+
+    shop = server.client(site.cli("key", "create", "shop", "--source", "shop"))
+    for command, status in [("grant", 200), ("withdraw", 403)]:
+        site.cli("key", command, "shop", "sees-demand")
+        assert shop.get("/v1/supply/demand").status_code == status
