@@ -125,8 +125,11 @@ impl Title<'_> {
     fn attribute_beside(&self, at: usize) -> Option<(Attribute, usize)> {
         let token = &self.tokens[at];
         let is_a_count = token.quantity().is_some() || token.is(Class::NUMERAL);
-        let after =
-            self.next(at).filter(|next| is_a_count || next.is(Class::VAGUE)).map(|_| at + 1);
+        let is_adjacent = |next: &&Token<'_>| {
+            self.text.get(token.end()..next.start).is_none_or(|gap| !gap.contains('.'))
+        };
+        let after = self.next(at).filter(|next| is_a_count || next.is(Class::VAGUE));
+        let after = after.filter(is_adjacent).map(|_| at + 1);
         let before = at.checked_sub(1).filter(|_| token.gap.is_close() || token.gap == Gap::Stop);
         before.into_iter().chain(after).find_map(|name| {
             let attribute =
@@ -158,7 +161,7 @@ impl Title<'_> {
             [] => true,
             _ if is_joined(at + usize::from(name < at)) => false,
             [next, ..] if attribute.name() == "color" => next.is_talk() && !next.is(Class::AND),
-            [next, ..] if next.is(Class::COUNT) || is_a_number(&next) => false,
+            [next, ..] if next.is(Class::COUNT | Class::SIZE) || is_a_number(&next) => false,
             [link, other, ..] if link.is(Class::TO) || link.text == "by" => !is_a_number(&other),
             _ => beyond.iter().all(|it| it.text != "half"),
         }

@@ -101,9 +101,8 @@ fn only_a_whole_value_of_an_attribute_filters() {
     for title in ["shoes in size 7", "size 7 red shoes", "shoes in a blue colour"] {
         assert!(filters(title), "{title}");
     }
-    for value in
-        ["size 7 and a half", "size 7 x 9", "size 7 to 8", "size 7 pack", "navy blue colour"]
-    {
+    let sizes = ["size 7 and a half", "size 7 x 9", "size 7 to 8", "size 7 pack", "size 7 large"];
+    for value in sizes.into_iter().chain(["7... size", "navy blue colour"]) {
         assert!(!filters(&format!("shoes in {value}")), "{value}");
     }
 }
