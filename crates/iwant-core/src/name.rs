@@ -2,6 +2,7 @@
 
 use celes::Country;
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 /// The text in lower case, with plain punctuation and without Latin or Greek accents.
 pub fn fold(text: &str) -> String {
@@ -55,9 +56,14 @@ fn plain_form(character: char) -> Option<&'static str> {
     })
 }
 
+/// Whether it is a letter, a digit, or a mark without which a Hindi or Thai word is another.
+pub fn is_in_a_word(character: char) -> bool {
+    character.is_alphanumeric() || (!character.is_ascii() && is_combining_mark(character))
+}
+
 /// The runs of letters and digits in a text.
 pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
-    text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty())
+    text.split(|character| !is_in_a_word(character)).filter(|word| !word.is_empty())
 }
 
 /// A country's two-letter code, from any of its ISO 3166 codes or English names.

@@ -112,7 +112,8 @@ async fn a_thing_is_one_row_however_it_is_worded_and_keeps_its_spelling() {
         "looking for an aluminium canoe under 500",
         "Old Town canoe in good condition",
     ];
-    let others = ["Cape Dress size XXL", "Großer Kühlschrank", "二手电动自行车"].map(|it| [it; 5]);
+    let others = ["Cape Dress size XXL", "Großer Kühlschrank", "स्कूटर", "ตู้เย็น", "二手电动自行车"]
+        .map(|it| [it; 5]);
     for (user, title) in canoes.iter().chain(others.as_flattened()).enumerate() {
         post_as(&test, user, "/v1/wants", json!({"title": title, "price_cents": 900})).await;
     }
@@ -120,7 +121,14 @@ async fn a_thing_is_one_row_however_it_is_worded_and_keeps_its_spelling() {
     let rows = report["unmet"].as_array().unwrap().iter();
     assert_eq!(
         Value::from_iter(rows.map(|row| json!([row["kind"], row["wants"]]))),
-        json!([["canoe", 7], ["dress", 5], ["kühlschrank", 5], ["二手电动自行车", 5]])
+        json!([
+            ["canoe", 7],
+            ["dress", 5],
+            ["kühlschrank", 5],
+            ["स्कूटर", 5],
+            ["ตู้เย็น", 5],
+            ["二手电动自行车", 5]
+        ])
     );
 }
 

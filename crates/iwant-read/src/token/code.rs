@@ -1,6 +1,7 @@
 //! Telling model and part numbers from words and plain numbers.
 
 use iwant_core::measure::Quantity;
+use iwant_core::name::is_in_a_word;
 use iwant_core::rules::vehicles::year;
 
 use super::Token;
@@ -77,7 +78,7 @@ pub(super) fn length(text: &str) -> Option<usize> {
 
 /// The length of the letters and digits with which a text begins.
 pub(super) fn run(text: &str) -> usize {
-    text.find(|c: char| !c.is_alphanumeric() || is_unspaced(c)).unwrap_or(text.len())
+    text.find(|c| !is_in_a_word(c) || is_unspaced(c)).unwrap_or(text.len())
 }
 
 fn has_digit(text: &str) -> bool {

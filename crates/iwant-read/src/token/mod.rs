@@ -7,6 +7,7 @@ mod money;
 use std::borrow::Cow;
 
 use iwant_core::measure::{Quantity, Span};
+use iwant_core::name::is_in_a_word;
 use iwant_core::rules::vehicles::year;
 
 use crate::term;
@@ -181,8 +182,13 @@ fn token<'a>(
     Token { text, term, kind, class, gap, start }
 }
 
+/// Where each character is a token, so is a mark.
+fn begins_a_word(character: char) -> bool {
+    character.is_alphanumeric() || (code::is_unspaced(character) && is_in_a_word(character))
+}
+
 fn begins_a_token(character: char) -> bool {
-    character.is_alphanumeric()
+    begins_a_word(character)
         || money::is_sign(character)
         || matches!(character, '+' | '<' | '>' | '≤' | '≥' | '~')
 }
@@ -237,7 +243,7 @@ fn next_token<'a>(
     if let Some(sum) = money::scan(text, before, vocabulary) {
         return Some(sum);
     }
-    if !first.is_alphanumeric() && !matches!(first, '-' | '.') {
+    if !begins_a_word(first) && !matches!(first, '-' | '.') {
         return sign(text, first, between.is_empty() && before.is_some());
     }
     if code::is_unspaced(first) {

@@ -1,6 +1,6 @@
 //! The kind of thing that a title asks for.
 
-use iwant_core::name::fold;
+use iwant_core::name::{fold, words};
 use iwant_match::Matcher;
 use iwant_store::reports::Thing;
 
@@ -29,8 +29,7 @@ fn as_typed(word: &str, title: &str) -> String {
         (folded == word || (is_inflected && folded.chars().all(|letter| letter < THAI)))
             .then_some((shared, rest == 0))
     };
-    let typed =
-        title.split(|c: char| !c.is_alphanumeric()).filter(|typed| likeness(typed).is_some());
+    let typed = words(title).filter(|typed| likeness(typed).is_some());
     typed.max_by_key(likeness).map_or_else(|| word.to_owned(), str::to_lowercase)
 }
 

@@ -12,7 +12,7 @@ use regex::Regex;
 use super::text::{BUFFER_BYTES, FailOnce};
 use super::unpack::look_ahead;
 use crate::value::pattern;
-use crate::{Error, Result};
+use crate::{Error, ReadOptions, Result};
 
 /// How much chardetng sees.
 const SAMPLE_BYTES: u64 = 256 << 10;
@@ -31,17 +31,20 @@ pub(crate) fn encoding_named(label: &str) -> Result<&'static Encoding> {
 /// Decodes by the byte-order mark, else the given or declared encoding, else as chardetng says.
 pub(super) fn decoded<'a>(
     bytes: &'a mut dyn Read,
-    label: Option<&str>,
+    options: &ReadOptions,
     recognised: &'a Cell<Option<&'static Encoding>>,
 ) -> Result<Bytes<'a>> {
     let bytes = look_ahead(bytes, 256)?;
     let head = bytes.get_ref().0.get_ref();
-    let named = label.map(encoding_named).transpose()?.or_else(|| declared_encoding(head));
+    let given = options.encoding.as_deref().map(encoding_named).transpose()?;
+    let named = given.or_else(|| declared_encoding(head));
+    // Without a hint, chardetng takes a lone £ for the Polish Ł.
+    let country = options.currency.filter(|it| it.code() == "GBP").map(|_| &b"uk"[..]);
     Ok(match Encoding::for_bom(head).map(|(marked, _)| marked).or(named) {
         Some(encoding) => decoder(bytes, encoding)?,
         None => {
             let ascii = Some(BufReader::with_capacity(BUFFER_BYTES, Box::new(bytes) as Bytes));
-            Box::new(Unnamed { ascii, rest: Box::new(io::empty()), recognised })
+            Box::new(Unnamed { ascii, rest: Box::new(io::empty()), country, recognised })
         }
     })
 }
@@ -66,6 +69,8 @@ fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
 struct Unnamed<'a> {
     ascii: Option<BufReader<Bytes<'a>>>,
     rest: Bytes<'a>,
+    /// Where the feed is likely from, as a top-level domain.
+    country: Option<&'static [u8]>,
     recognised: &'a Cell<Option<&'static Encoding>>,
 }
 
@@ -81,7 +86,7 @@ impl Read for Unnamed<'_> {
             let failure = input.by_ref().take(SAMPLE_BYTES).read_to_end(&mut sample).err();
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(&sample, false);
-            let encoding = detector.guess(None, Utf8Detection::Allow);
+            let encoding = detector.guess(self.country, Utf8Detection::Allow);
             self.recognised.set(Some(encoding).filter(|&encoding| encoding != UTF_8));
             self.rest =
                 decoder(Cursor::new(sample).chain(FailOnce(failure)).chain(input), encoding)?;

@@ -35,9 +35,7 @@ pub(crate) fn read(
     let mut sink = Sink::new(options, now, each);
     let gauge = Gauge::default();
     let outcome = unpack::unpack(feed.bytes, &mut |content| match content {
-        Content::Bytes(bytes) => {
-            read_text(Text::new(bytes, options.encoding.as_deref(), &gauge)?, &mut sink)
-        }
+        Content::Bytes(bytes) => read_text(Text::new(bytes, options, &gauge)?, &mut sink),
         #[cfg(feature = "xlsx")]
         Content::Workbook(file) => workbook::read(file, &mut sink),
         #[cfg(not(feature = "xlsx"))]

@@ -7,7 +7,7 @@ use encoding_rs::Encoding;
 use iwant_core::limits::RECORD_BYTES;
 
 use super::encoding::decoded;
-use crate::{Error, Result};
+use crate::{Error, ReadOptions, Result};
 
 pub(super) const BUFFER_BYTES: usize = 64 * 1024;
 
@@ -50,10 +50,10 @@ impl Gauge {
 impl<'a> Text<'a> {
     pub(super) fn new(
         bytes: &'a mut dyn Read,
-        label: Option<&str>,
+        options: &ReadOptions,
         gauge: &'a Gauge,
     ) -> Result<Self> {
-        let mut decoded = decoded(bytes, label, &gauge.recognised)?;
+        let mut decoded = decoded(bytes, options, &gauge.recognised)?;
 
         // A feed that breaks within its head still gives the rows before the break.
         let mut head = Vec::new();

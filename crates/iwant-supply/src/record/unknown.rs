@@ -22,6 +22,8 @@ pub(crate) enum Topic {
     End,
     /// What the price pays for, where it is a length of time.
     Period,
+    /// Whether the price is all that the buyer pays, where it says no.
+    TaxIncluded,
 }
 
 // In these lists a `*` stands for any letters, since many languages join words.
@@ -76,6 +78,7 @@ const COSTS: &str = "cost* wholesale purchase purchasing buying bought paid trad
     supplier* vendor* margin* markup profit* commission* internal intern interne ek einkauf* einstand* lieferant* \
     achat fournisseur compra proveedor custo fornecedor acquisto fornitore inkoop* leverancier zakup* hurt* nakup* \
     закуп* опт* себестоим* поставщик* inkop* innkjøp* indkøb* kostpris osto*";
+const TAXES: &str = "tax taxes vat gst mwst ust iva tva btw";
 const PER_UNIT: &str = "unit* per grund* stuck* unitaire unitario jamfor* enhet*";
 /// These make a name be about something other than the offer.
 const ASIDE: &str = "base basic msrp rrp srp mrp map uvp* suggested recommended advies* conseille min* max* low lowest \
@@ -146,6 +149,7 @@ pub(super) fn look_of(name: &str) -> Look {
         };
     match topic {
         _ if has(COSTS) => Look::Other,
+        None if has(TAXES) && has("incl* inkl*") => Look::Decides(Topic::TaxIncluded),
         Some(topic) if is_decisive || !is_aside => Look::Decides(topic),
         None | Some(Topic::Sale | Topic::Stock | Topic::Hiding | Topic::Status) if describes => {
             Look::Property(key_of(name))
@@ -199,6 +203,7 @@ impl Topic {
             Self::Hiding if words::flag(text) == Some(false) => false,
             Self::Price | Self::Sale => is_some_amount(text) || words::flag(text) == Some(true),
             Self::Switch => standing::of_status(text) == Some(Standing::Withheld),
+            Self::TaxIncluded => words::flag(text) == Some(false),
             Self::Count => standing::quantity(text) == Some(0.0),
             Self::End => date::is_date(text),
             Self::Period => text.len() > 2 && period::named(text).is_some(),
@@ -211,7 +216,7 @@ impl Topic {
 
     pub(super) const fn noun(self) -> &'static str {
         match self {
-            Self::Price | Self::Period => "the price",
+            Self::Price | Self::Period | Self::TaxIncluded => "the price",
             Self::Sale => "a sale",
             Self::Hiding | Self::Status | Self::Switch | Self::Count | Self::End => {
                 "what is on offer"
@@ -233,6 +238,7 @@ impl Topic {
             Self::Count => "quantity or status",
             Self::End => "expires_at or sale_until",
             Self::Period => "price_period",
+            Self::TaxIncluded => "price, in a column that has the price with tax",
             Self::Stock => "quantity, availability or sold_out",
         }
     }
@@ -249,6 +255,7 @@ mod tests {
             (Topic::Sale, "% off|Promo end date|Kundenrabatt|Black Friday deal"),
             (Topic::Stock, "Qty in warehouse|Number in stock|Restbestand|estoque atual"),
             (Topic::Status, "Show in shop|is_live|Artikelstatus"),
+            (Topic::TaxIncluded, "VAT included|MwSt. inklusive"),
             (Topic::Hiding, "Hide on store|Sold on"),
         ] {
             names

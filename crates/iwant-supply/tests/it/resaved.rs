@@ -81,6 +81,10 @@ fn an_old_encoding_is_declared_given_or_recognised() {
         );
     }
 
+    let (twin, mut options) = ("id,title,price\n1,£20 Gift Card,£20\n", in_euros());
+    options.currency = "GBP".parse().ok();
+    assert_eq!(read(encoding_rs::WINDOWS_1252.encode(twin).0, &options), read(twin, &options));
+
     let (csv, mut options) = (b"id,title,price\n1,N\xF9\x9E,1\n", in_euros());
     options.encoding = Some("windows-1250".into());
     assert_eq!(title(read(csv, &options)), "Nůž");
