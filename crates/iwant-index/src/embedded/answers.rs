@@ -44,6 +44,10 @@ impl<'a> Answers<'a> {
         Self { forms, by_id }
     }
 
+    pub(super) fn all(&self, ids: &[AnswerId]) -> impl Iterator<Item = Answer> {
+        ids.iter().map(|&id| self.get(id))
+    }
+
     pub(super) fn get(&self, id: AnswerId) -> Answer {
         self.by_id[usize::from(id)]
     }

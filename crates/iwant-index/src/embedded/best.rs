@@ -9,6 +9,7 @@ use iwant_match::relevance::{Answer, Needs};
 use iwant_match::{Judge, Judgement, Score};
 use tantivy::{DocId, Result};
 
+use super::answers::AnswerId;
 use super::layout;
 use super::scan::{Collector, Scanner};
 use super::segment::Segment;
@@ -49,11 +50,11 @@ impl Collector for Best<'_, '_> {
         self.scales.needs(self.bar).credit
     }
 
-    fn collect(&mut self, doc: DocId, answers: &[Answer]) {
+    fn collect(&mut self, doc: DocId, given: &[AnswerId]) {
         let (segment, page, judge) = (self.segment, self.page, self.scales.judge);
-        let Some(merit) = self.scales.merit(segment, doc, answers, self.bar) else { return };
+        let Some((merit, most)) = self.scales.merit(segment, doc, given, self.bar) else { return };
         let key_rank = segment.key_rank(doc);
-        let at_best = (page.order.at_best(merit.score(Default::default())), key_rank);
+        let at_best = (page.order.at_best(most), key_rank);
         if self.shortlist.last().is_some_and(|&last| at_best > last)
             || segment.reader.is_deleted(doc)
         {
@@ -71,7 +72,9 @@ impl Collector for Best<'_, '_> {
             .standing(score, judge.query().criteria(), &self.facts, || segment.added(doc));
         let (place, product) = ((standing, key_rank), segment.product(doc));
         if score >= self.bar && Some(place) >= self.first_unshown && judge.admits(page, product) {
-            self.shortlist.offer(place, judge.group(product), || (doc, answers.into()));
+            self.shortlist.offer(place, judge.group(product), || {
+                (doc, self.scales.answers.all(given).collect())
+            });
             self.bar = self.shortlist.last().map_or(self.bar, |(last, _)| last.bar().max(self.bar));
         }
     }
@@ -85,8 +88,8 @@ pub(super) fn finalists<'a>(
     sought: Sought,
     page: &'a Page,
 ) -> Result<Finalists<'a>> {
-    let mut pass =
-        Pass { snapshot, scanner, scales: Scales::new(judge), sought, page, bar: page.min_score };
+    let scales = Scales::new(judge, scanner.answers);
+    let mut pass = Pass { snapshot, scanner, scales, sought, page, bar: page.min_score };
     let by_words = pass.run(&[])?;
     match pass.scales.needs(pass.bar) {
         Needs { similarity: Some(similarity), .. } => {

@@ -2,10 +2,10 @@
 
 use iwant_core::rules::Facts;
 use iwant_match::catalogue::{Counted, Keys, Order, Page, Tally};
-use iwant_match::relevance::Answer;
 use iwant_match::{Judge, Judgement, Score};
 use tantivy::{DocId, Result};
 
+use super::answers::AnswerId;
 use super::lookups::Facets;
 use super::scan::{Collector, Scanner};
 use super::segment::Segment;
@@ -48,10 +48,10 @@ impl Collector for Matches<'_, '_> {
         self.scales.needs(self.page.min_score).credit
     }
 
-    fn collect(&mut self, doc: DocId, answers: &[Answer]) {
+    fn collect(&mut self, doc: DocId, given: &[AnswerId]) {
         let (segment, page, judge) = (self.segment, self.page, self.scales.judge);
-        let merit = self.scales.merit(segment, doc, answers, page.min_score);
-        let Some(merit) = merit.filter(|_| !segment.reader.is_deleted(doc)) else { return };
+        let merit = self.scales.merit(segment, doc, given, page.min_score);
+        let Some((merit, _)) = merit.filter(|_| !segment.reader.is_deleted(doc)) else { return };
         let (criteria, keys) = (judge.query().criteria(), segment.keys(doc));
         segment.read_facts(doc, &mut self.facts, criteria.needs_all_facts());
         if let Judgement::Match(score) = judge.query().judge_by(merit, &self.facts)
@@ -73,7 +73,7 @@ pub(super) fn matches<'a>(
     judge: &'a Judge,
     page: &'a Page,
 ) -> Result<Tally> {
-    let (mut tally, mut scales) = (Tally::default(), Scales::new(judge));
+    let (mut tally, mut scales) = (Tally::default(), Scales::new(judge, scanner.answers));
     let similarity = scales.needs(page.min_score).similarity;
     let gists = similarity.map(|it| judge.query().relevance().neighbours(it)).unwrap_or_default();
     for segment in &snapshot.segments {

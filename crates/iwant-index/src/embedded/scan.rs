@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use iwant_match::relevance::{Answer, Dispensable, Grade, Relevance};
+use iwant_match::relevance::{Dispensable, Grade, Relevance};
 use iwant_read::{Exclusion, Role};
 use tantivy::postings::{BlockSegmentPostings, TermInfo};
 use tantivy::schema::IndexRecordOption::Basic;
@@ -24,7 +24,7 @@ pub(super) trait Collector {
     fn least_credit(&mut self) -> f32;
 
     /// Considers a listing, with its answer to each concept.
-    fn collect(&mut self, doc: DocId, answers: &[Answer]);
+    fn collect(&mut self, doc: DocId, given: &[AnswerId]);
 }
 
 /// The listings that have one term in one role.
@@ -104,7 +104,7 @@ impl Candidates {
 /// Scans segments for one query.
 pub(super) struct Scanner<'a> {
     relevance: &'a Relevance,
-    answers: &'a Answers<'a>,
+    pub(super) answers: &'a Answers<'a>,
     /// For each listing of the window, its best answer to each concept. Between windows, none.
     given: Vec<AnswerId>,
 }
@@ -128,7 +128,6 @@ impl<'a> Scanner<'a> {
         }
         let (mut lists, mut exclusions) = (self.lists(segment)?, self.exclusions(segment)?);
         let concepts = self.relevance.concepts().len();
-        let mut answers = vec![Answer::default(); concepts];
         let (mut start, mut least_credit) = (docs.start, f32::NAN);
         loop {
             if collector.least_credit() != least_credit {
@@ -189,14 +188,11 @@ impl<'a> Scanner<'a> {
             for offset in candidates.iter() {
                 let given = &mut self.given[offset * concepts..][..concepts];
                 let total: f32 = given.iter().map(|&answer| self.answers.get(answer).credit).sum();
-                if total >= least_credit || are_near.contains(offset) {
-                    answers
-                        .iter_mut()
-                        .zip(&*given)
-                        .for_each(|(answer, &id)| *answer = self.answers.get(id));
-                    if !excluded.contains(offset) || answers[concepts - 1].grade == Grade::Exact {
-                        collector.collect(start + offset as DocId, &answers);
-                    }
+                let is_itself = || self.answers.get(given[concepts - 1]).grade == Grade::Exact;
+                if (total >= least_credit || are_near.contains(offset))
+                    && (!excluded.contains(offset) || is_itself())
+                {
+                    collector.collect(start + offset as DocId, given);
                 }
                 given.fill(0);
             }
