@@ -3,7 +3,9 @@
 import asyncio
 import json
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import httpx2
 import pytest
@@ -11,7 +13,14 @@ from google.genai import _mcp_utils
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from installation import wait_for
+from browser import open_tab, press
+from buyer import BUYER
+from installation import ROOT, wait_for
+from mailpit import code_in
+
+
+def curl(line, env):
+    return json.loads(subprocess.check_output(line, shell=True, env=env))
 
 
 def alerts_in_the_demo(site, server):
@@ -23,14 +32,47 @@ def alerts_in_the_demo(site, server):
 def test_the_demos_seller_sees_demand_lists_it_and_alerts_buyers(site):
     server = site.serve("--demo")
     lines = re.findall(r"^curl \S+/v1/supply/.*$", server.output(), re.MULTILINE)
-    run = {"shell": True, "check": True, "capture_output": True, "env": site.env()}
-    demand, reach, written = (json.loads(subprocess.run(line, **run).stdout) for line in lines)
+    demand, reach, written = (curl(line, site.env()) for line in lines)
     assert [(it["kind"], it["buyers"]) for it in demand["unmet"]] == [("microscope", 10)]
     assert reach["by_price"][-1] == {"price_cents": 50000, "buyers": 5}
     assert written["added"] == 1
 
     wait_for("five alerts", lambda: len(alerts_in_the_demo(site, server)) == 5)
-    assert {it["matches"][0]["source"] for it in alerts_in_the_demo(site, server)} == {"demo-seller"}
+    assert {it["matches"][0]["source"] for it in alerts_in_the_demo(site, server)} == {
+        "demo-seller"
+    }
+
+
+def test_the_manual_leads_from_demand_to_a_buyers_mail(site, mailpit):
+    mailpit.start()
+    server = site.serve("--demo", smtp_url=f"smtp://127.0.0.1:{mailpit.port}")
+    buyer, seller = dict.fromkeys(re.findall(r"iwant_ak_\w+", server.output()))
+    env = site.env() | {"IWANT_API_KEY": buyer, "SELLER_KEY": seller}
+    manual = (ROOT / "docs/sellers.md").read_text().replace("http://127.0.0.1:8080", server.url)
+    ask, draft, watch, offer = re.findall(
+        r"^(curl .*?)\n(?:```|iwant)", manual, re.MULTILINE | re.DOTALL
+    )
+    assert curl(ask, env)["unmet"] == json.loads(
+        re.search(r"```json(.*?)```", manual, re.DOTALL)[1]
+    )
+    assert curl(draft, env)["buyers_at_price"] == 5
+
+    with open_tab(has_scripts=False) as page:
+        page.goto(curl(watch, env)["x_iwant_confirm_url"])
+        page.get_by_label("Your email address").fill(BUYER)
+        press(page, "Send me a code")
+        page.get_by_label("Code").fill(code_in(mailpit.take(BUYER, "Your code")))
+        press(page, "Continue")
+        press(page, "Email me alerts")
+    assert curl(offer, env)["added"] == 1
+
+    def skip_the_interval():
+        with closing(sqlite3.connect(site.data_dir / "demo/iwant.db", timeout=30)) as db, db:
+            db.execute("UPDATE iwant_watches SET due_at = 0 WHERE due_at > 0")
+        return mailpit.unread(BUYER)
+
+    wait_for("the mail", skip_the_interval)
+    mailpit.take(BUYER, "$500.00: Binocular microscope")
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
