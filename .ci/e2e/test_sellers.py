@@ -29,8 +29,15 @@ def alerts_in_the_demo(site, server):
     return [json.loads(line) for line in lines.splitlines()]
 
 
-def test_the_demos_seller_sees_demand_lists_it_and_alerts_buyers(site):
-    server = site.serve("--demo")
+def test_the_demos_seller_alerts_buyers_after_a_restart_too(site):
+    for _ in range(2):
+        server = site.serve("--demo")
+        assert alerts_in_the_demo(site, server) == []
+        sell_as_the_demo_says(site, server)
+        server.stop()
+
+
+def sell_as_the_demo_says(site, server):
     lines = re.findall(r"^curl \S+/v1/supply/.*$", server.output(), re.MULTILINE)
     demand, reach, written = (curl(line, site.env()) for line in lines)
     assert [(it["kind"], it["buyers"]) for it in demand["unmet"]] == [("microscope", 10)]

@@ -48,7 +48,7 @@ pub(super) async fn tour(app: &App, agent_key: &str) -> Result<String> {
     ))
 }
 
-/// Adds a watch, unless the buyer still has one from an earlier start.
+/// Gives a buyer a new watch. One from an earlier start would not announce the listing again.
 async fn add_buyer(app: &App, owner: &Owner, budget: Amount) -> Result<()> {
     let Base { settings, store, context, .. } = app.base();
     let (mut demand, mut notify, now) = (Demand::new(WANTED), Notify::poll(), context.now());
@@ -64,6 +64,7 @@ async fn add_buyer(app: &App, owner: &Owner, budget: Amount) -> Result<()> {
         secret: context.vault.seal(SECRET_PURPOSE, secret.as_bytes()),
         head: store.position().await?.head,
     };
+    store.delete_owner(owner).await?;
     store.create_watch(owner, &watch, None, WatchLimits { own: 1, total: u32::MAX }).await?;
     Ok(())
 }
