@@ -2,7 +2,7 @@
 # The programs that CI tests against. They listen on loopback only.
 
 tools=$PWD/target/ci-tools
-export PATH=$tools/venv/bin:$PATH:$tools/conda/bin
+export PATH=$tools/venv/bin:$tools/node/bin:$PATH:$tools/conda/bin
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -22,6 +22,7 @@ install_tools() {
   python3 -m venv "$tools/venv"
   "$tools/venv/bin/pip" install -q -r .ci/e2e/requirements.txt
   [[ -d $tools/conda ]] || micromamba create -q -y -p "$tools/conda" -c conda-forge mailpit cargo-deny cargo-machete
+  [[ -d $tools/node ]] || micromamba create -q -y -p "$tools/node" -c conda-forge 'nodejs=24'
   [[ ! -e .ci/e2e/package.json ]] || npm install --prefix .ci/e2e --no-audit --no-fund
 }
 

@@ -8,6 +8,7 @@ use iwant_core::ErrorKind;
 use iwant_index::{EmbeddedIndex, Index};
 use iwant_match::{CensusCache, Matcher};
 use iwant_read::Reader;
+use iwant_service::bundles::Bundles;
 use iwant_service::catalogue::Guide;
 use iwant_service::discovery::Readiness;
 use iwant_service::jobs::{Job, Progress};
@@ -16,6 +17,7 @@ use iwant_service::people::Secrets;
 use iwant_service::reports::SearchTally;
 use iwant_service::search::Search;
 use iwant_service::supply::freshness_job;
+use iwant_service::ucp::UcpCatalogue;
 use iwant_service::wants::Wants;
 use iwant_store::memory::EmptyCatalogue;
 use iwant_store::meta::RarityStore;
@@ -107,6 +109,8 @@ pub(crate) async fn install(
     let own = own.chain(guide.operations());
     // First in the list of tools, where a model looks first.
     parts.operations.splice(..0, own);
+    parts.operations.push(Bundles::operation(search.clone()));
+    parts.operations.extend(UcpCatalogue::operations(context.clone(), search.clone()));
     Ok(Matching { search, index, guide, model, embedding })
 }
 

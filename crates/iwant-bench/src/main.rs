@@ -3,6 +3,7 @@
 //! It runs the binaries that lie next to it, so build them all first:
 //! `cargo build --release --workspace`.
 
+mod bundles;
 mod engines;
 mod input;
 mod installation;
@@ -27,6 +28,8 @@ enum Command {
     Import(search::Catalogue),
     /// Import, and then requests a second, latency and memory over HTTP
     Search(search::Arguments),
+    /// Ten items within one budget, one request at a time
+    Bundles(bundles::Arguments),
     /// A whole check cycle as a cold `iwant-worker --once`, and one in which nothing changed
     Watches(watches::cycle::Arguments),
     /// Embedding and searching with the sentence model, beside the bare model
@@ -43,6 +46,7 @@ enum Command {
 async fn main() -> Result<()> {
     match Command::parse() {
         Command::Import(catalogue) => search::import(&catalogue).await.map(drop),
+        Command::Bundles(arguments) => bundles::run(&arguments).await,
         Command::Watches(arguments) => watches::cycle::run(&arguments).await,
         Command::Deliveries(arguments) => watches::deliveries::run(&arguments).await,
         Command::Meaning(arguments) => meaning::run(&arguments).await,

@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use comfy_table::Table;
 use comfy_table::presets::ASCII_MARKDOWN;
 use serde_json::Value;
 
 use crate::engines::{Engine, Iwant, Meilisearch, OpenSearch};
-use crate::input::lines;
+use crate::input::{lines, queries};
 use crate::installation::{POLL, call, memory};
 use crate::load::{self, Timings, lasting};
 
@@ -87,16 +87,12 @@ pub(crate) async fn import(catalogue: &Catalogue) -> Result<Loaded> {
 }
 
 pub(crate) async fn run(arguments: &Arguments) -> Result<()> {
-    let queries = lines(&arguments.queries)?;
-    let has_header = queries.first().is_some_and(|line| line.split('\t').nth(1) == Some("query"));
-    let queries = queries.iter().skip(has_header.into());
-    let queries: Vec<_> = queries.map(|line| line.split('\t').nth(1).unwrap_or(line)).collect();
-    ensure!(!queries.is_empty(), "{} has no query", arguments.queries.display());
+    let queries = queries(&arguments.queries)?;
     let Loaded { iwant, peers, peak_memory } = import(&arguments.catalogue).await?;
 
     let search = |engine: &dyn Engine, number: usize| {
         let ceiling = arguments.ceiling + number as u64 % CEILING_SPREAD;
-        engine.search(queries[number % queries.len()], ceiling)
+        engine.search(&queries[number % queries.len()], ceiling)
     };
     let measure = async |engine: &dyn Engine, goes_on: &dyn Fn() -> bool| {
         load::run(arguments.connections, |number| search(engine, number), goes_on).await

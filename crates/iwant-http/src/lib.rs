@@ -1,10 +1,11 @@
-//! MCP, REST and pages over the service, as one router that another service can mount.
+//! MCP, REST, A2A, UCP and pages over the service, as one router that another service can mount.
 //!
 //! No logic lives here: each route turns a request into a call of an operation, and its result
 //! into a reply. Embedders get the router from `iwant-app`, which is the public way in.
 
 #![doc(hidden)]
 
+mod a2a;
 mod body;
 mod connections;
 pub mod console;
@@ -23,6 +24,7 @@ mod reply;
 mod rest;
 mod router;
 mod serve;
+mod ucp;
 
 pub use gate::Policy;
 pub use mcp::serve_stdio;

@@ -5,6 +5,9 @@ use axum::response::{IntoResponse, Response};
 use iwant_core::{Error, ErrorKind};
 use serde_json::{Value, json};
 
+/// JSON-RPC's code for any error of a server's own. A2A and UCP give our others other meanings.
+pub(crate) const SERVER_ERROR: i32 = -32000;
+
 /// A successful reply, from JSON that is already written.
 pub(crate) fn success(json: String) -> Response {
     let headers = [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")];
@@ -32,7 +35,8 @@ pub(crate) fn rpc_failure(id: &Value, error: &Error) -> Response {
     failure(error, &json!({"jsonrpc": "2.0", "id": id, "error": error}))
 }
 
-fn failure(error: &Error, body: &Value) -> Response {
+/// A reply with this body, under the status and headers of an error.
+pub(crate) fn failure(error: &Error, body: &Value) -> Response {
     let mut response = success(body.to_string());
     *response.status_mut() = StatusCode::from_u16(error.kind().http_status())
         .unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);

@@ -14,7 +14,7 @@ use crate::body::read_bytes;
 use crate::gate::{Gate, Policy};
 use crate::observe::{Observer, observe};
 use crate::reply::Failure;
-use crate::{documents, mcp, probes, rest};
+use crate::{a2a, documents, mcp, probes, rest, ucp};
 
 /// Every route of the server. A handler in `pages` finds its `Call` among the request's extensions.
 pub fn router(api: Arc<Api>, pages: Router, policy: Policy, observer: Observer) -> Router {
@@ -31,6 +31,8 @@ pub fn router(api: Arc<Api>, pages: Router, policy: Policy, observer: Observer) 
         .nest("/v1", rest.clone())
         .nest("/api/v1", rest)
         .merge(mcp::routes(&gate))
+        .merge(a2a::routes())
+        .merge(ucp::routes(&gate))
         .method_not_allowed_fallback(no_such_route)
         .layer(cors)
         .with_state(gate)

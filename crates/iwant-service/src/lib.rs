@@ -18,6 +18,8 @@
 #[doc(hidden)]
 pub mod alerts;
 mod api;
+#[doc(hidden)]
+pub mod bundles;
 mod caller;
 pub mod catalogue;
 pub mod console;
@@ -54,6 +56,8 @@ pub mod retention;
 pub mod search;
 #[doc(hidden)]
 pub mod supply;
+#[doc(hidden)]
+pub mod ucp;
 mod vault;
 #[doc(hidden)]
 pub mod waiting;

@@ -193,12 +193,19 @@ impl Search {
         };
         let mut response = self.find(&demand, options).await?.response;
         response.notes.extend(ignored);
-        if is_first_page && response.matches.iter().any(meets_demand) {
-            self.tally.count_met();
-        } else if is_first_page {
-            self.tally.count_unmet(demand.title, agent.owner);
+        if is_first_page {
+            self.count(&response.matches, &demand, &agent);
         }
         Ok(response)
+    }
+
+    /// Counts a search as demand that was met or not.
+    pub(crate) fn count(&self, matches: &[Match], demand: &Demand, agent: &Agent) {
+        if matches.iter().any(meets_demand) {
+            self.tally.count_met();
+        } else {
+            self.tally.count_unmet(demand.title.clone(), agent.owner.clone());
+        }
     }
 
     async fn get_listing(&self, _: Agent, name: ListingName) -> Result<ShownListing> {

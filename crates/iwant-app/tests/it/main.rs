@@ -21,8 +21,10 @@ macro_rules! on_both_databases {
     };
 }
 
+mod a2a;
 mod bad_requests;
 mod browser;
+mod bundles;
 mod catalogue;
 mod console;
 mod currencies;
@@ -41,5 +43,6 @@ mod reports;
 mod schemas;
 mod search;
 mod supply;
+mod ucp;
 mod wants;
 mod watches;

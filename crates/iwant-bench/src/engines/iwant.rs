@@ -44,6 +44,14 @@ impl Iwant {
         Ok(())
     }
 
+    /// A request to a route below `/v1`.
+    pub(crate) fn post(&self, route: &str, body: &Value) -> RequestBuilder {
+        self.client
+            .post(format!("{}/v1/{route}", self.server.url))
+            .bearer_auth(&self.key)
+            .json(body)
+    }
+
     /// Imports listings while the server runs, and waits until it finds them.
     pub(crate) async fn load(&self, listings: &Path, source: &str) -> Result<()> {
         self.installation.import(listings, source).await?;
@@ -69,11 +77,7 @@ impl Engine for Iwant {
     }
 
     fn search(&self, words: &str, ceiling: u64) -> RequestBuilder {
-        let body = json!({"title": words, "price_cents": ceiling, "limit": RESULTS});
-        self.client
-            .post(format!("{}/v1/search", self.server.url))
-            .bearer_auth(&self.key)
-            .json(&body)
+        self.post("search", &json!({"title": words, "price_cents": ceiling, "limit": RESULTS}))
     }
 
     fn search_with_facets(&self, words: &str, ceiling: u64) -> Option<RequestBuilder> {

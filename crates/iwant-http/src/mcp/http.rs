@@ -12,6 +12,7 @@ use axum::response::{IntoResponse as _, Response};
 use axum::routing::post;
 use iwant_core::{Error, ErrorKind, Result, limits, text};
 use iwant_service::{Access, Call};
+use rmcp::ServerHandler;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::Deserialize;
@@ -23,17 +24,21 @@ use crate::body::read_json;
 use crate::gate::Gate;
 use crate::reply::{rpc_failure, success};
 
-type Transport = StreamableHttpService<Tools, NeverSessionManager>;
+pub(crate) type Transport<T> = StreamableHttpService<T, NeverSessionManager>;
+
+pub(crate) fn transport<T: ServerHandler + Clone>(tools: T) -> Transport<T> {
+    // Without sessions any server of a cluster can take any request. The gate checks hosts.
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .disable_allowed_hosts();
+    Transport::new(move || Ok(tools.clone()), Arc::default(), config)
+}
 
 pub(crate) fn routes(gate: &Gate) -> Router<Arc<Gate>> {
     let endpoint = |dialect| {
-        // Without sessions any server of a cluster can take any request. The gate checks hosts.
-        let config = StreamableHttpServerConfig::default()
-            .with_legacy_session_mode(false)
-            .with_json_response(true)
-            .disable_allowed_hosts();
         let tools = Tools::new(gate.api.clone(), dialect, Call::anonymous());
-        let transport = Arc::new(Transport::new(move || Ok(tools.clone()), Arc::default(), config));
+        let transport = Arc::new(transport(tools));
         post(async move |State(gate): State<Arc<Gate>>, request: Request| {
             let mut id = Value::Null;
             let response = handle(&gate, &transport, request, &mut id).await;
@@ -50,7 +55,7 @@ pub(crate) fn routes(gate: &Gate) -> Router<Arc<Gate>> {
 }
 
 /// MCP has a server without streams or sessions answer `GET` and `DELETE` with 405.
-async fn no_stream() -> Response {
+pub(crate) async fn no_stream() -> Response {
     let error = Error::new(ErrorKind::InvalidRequest, "This MCP endpoint takes POST only.");
     (StatusCode::METHOD_NOT_ALLOWED, rpc_failure(&Value::Null, &error)).into_response()
 }
@@ -58,7 +63,7 @@ async fn no_stream() -> Response {
 /// Sets `id` as soon as it is known, so that a refusal can name the request.
 async fn handle(
     gate: &Gate,
-    transport: &Transport,
+    transport: &Transport<Tools>,
     request: Request,
     id: &mut Value,
 ) -> Result<Response> {
@@ -78,7 +83,7 @@ async fn handle(
 /// Answers the messages in turn. Each counts as a request.
 async fn handle_batch(
     gate: &Gate,
-    transport: &Transport,
+    transport: &Transport<Tools>,
     parts: Parts,
     call: Call,
     mut batch: Vec<Value>,
@@ -113,7 +118,7 @@ async fn handle_batch(
     })
 }
 
-fn id_of(message: &Value) -> Value {
+pub(crate) fn id_of(message: &Value) -> Value {
     message.get("id").filter(|id| id.is_string() || id.is_number()).cloned().unwrap_or_default()
 }
 
@@ -128,9 +133,9 @@ fn check_access(gate: &Gate, request: &Parts, call: &Call, message: &mut Value) 
     Ok(())
 }
 
-async fn forward(
+pub(crate) async fn forward(
     gate: &Gate,
-    transport: &Transport,
+    transport: &Transport<impl ServerHandler>,
     mut parts: Parts,
     call: Call,
     message: &Value,
@@ -159,7 +164,7 @@ fn must_sign_in(gate: &Gate, request: &Parts) -> bool {
 }
 
 /// Fills in what a loose client leaves out, and returns the name of the tool that may be meant.
-fn complete(message: &mut Value) -> Result<Option<String>> {
+pub(crate) fn complete(message: &mut Value) -> Result<Option<String>> {
     let invalid = |problem| Error::new(ErrorKind::InvalidRequest, problem);
     let Some(fields) = message.as_object_mut() else {
         return Err(invalid("A JSON-RPC request is an object."));

@@ -8,7 +8,7 @@ mod tools;
 use iwant_core::{Error, ErrorKind, Result};
 use serde_json::Value;
 
-pub(crate) use self::http::routes;
+pub(crate) use self::http::{Transport, complete, forward, id_of, no_stream, routes, transport};
 pub use self::stdio::serve_stdio;
 
 /// Their replies are held together until the last is there.

@@ -19,6 +19,7 @@ macro_rules! contract {
             pages_have_no_gap_or_repeat_while_the_catalogue_grows
             of_equal_near_misses_the_nearest_in_price_leads
             says_which_rule_emptied_a_result
+            bundles_get_every_match_that_few_others_beat
             tells_when_listings_were_confirmed
             starts_over_when_it_has_missed_deletions
         );
@@ -54,6 +55,32 @@ pub(crate) async fn finds_the_one_among_many_alike_that_meets_the_rules(
     assert_eq!(found.iter().map(|shown| &shown.source_id).collect::<Vec<_>>(), ["18500"]);
     let best = server.page(&Demand::new("red cordless drill"), 2, None).await.response.matches;
     assert_eq!(best[0].source_id, "14100");
+}
+
+pub(crate) async fn bundles_get_every_match_that_few_others_beat(mut shop: Shop, server: Server) {
+    let titles =
+        ["Old tall desk lamp", "Lamp", "Red lamp", "Big old red steel lamp", "Red steel lamp"];
+    // The closer a title, the dearer, so that each is first found on another page.
+    let lamps = (0..300).map(|id| listing(id, titles[id / 60], 1000 + id as u64));
+    shop.put("shop", lamps).await;
+    server.index.catch_up().await.unwrap();
+
+    let demand = demand(json!({"title": "red steel lamp", "price_currency": "USD"}));
+    let mut all = server.walk(&demand, 50).await;
+    all.retain(|shown| shown.score >= 0.5);
+    let rivals = |own: &iwant_core::Match| {
+        all.iter().filter(|it| it.price_cents < own.price_cents && it.score >= own.score).count()
+    };
+    let mut expected: Vec<_> =
+        all.iter().filter(|shown| rivals(shown) < 2).map(|shown| &shown.source_id).collect();
+    let mut options = SearchOptions::new(now());
+    options.for_bundles = Some(2);
+    let found = server.matcher.search(&demand, options).await.unwrap().response;
+    let mut ids: Vec<_> = found.matches.iter().map(|shown| &shown.source_id).collect();
+    ids.sort();
+    expected.sort();
+    assert!(expected.len() >= 6 && !found.degraded, "{expected:?}");
+    assert_eq!(ids, expected);
 }
 
 pub(crate) async fn pages_have_no_gap_or_repeat_while_the_catalogue_grows(

@@ -58,13 +58,17 @@ pub struct Keys {
 impl Keys {
     /// Those of a source's listing.
     pub fn of(source: &str, listing: &Listing) -> Self {
-        let product =
-            stable_hash(&[source, listing.group_id.as_ref().unwrap_or(&listing.source_id)]);
+        let product = match &listing.group_id {
+            Some(group_id) => Self::of_group(source, group_id),
+            None => stable_hash(&[source, &listing.source_id]) & !1,
+        };
         let link = listing.direct_url.as_ref().or(listing.url.as_ref());
-        Self {
-            product: product & !1 | u64::from(listing.group_id.is_some()),
-            offer: link.map_or(0, |link| stable_hash(&[&listing.title, link])),
-        }
+        Self { product, offer: link.map_or(0, |link| stable_hash(&[&listing.title, link])) }
+    }
+
+    /// The product of a source's listings that have this `group_id`.
+    pub(crate) fn of_group(source: &str, group_id: &str) -> u64 {
+        stable_hash(&[source, group_id]) | 1
     }
 
     /// Whether a product's key is that of a listing with variants.

@@ -17,7 +17,7 @@ use crate::judge::{Judge, Sifted};
 use crate::{SourceQuery, SupplySource};
 
 /// What the catalogue is called when it fails, and so cannot name its sources.
-const CATALOGUE: &str = "catalogue";
+pub(super) const CATALOGUE: &str = "catalogue";
 /// An index answers in milliseconds. One that has not by now is stuck.
 const CATALOGUE_DEADLINE: Duration = Duration::from_secs(10);
 

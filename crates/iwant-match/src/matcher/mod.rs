@@ -1,5 +1,6 @@
 //! The front door: a demand goes in, and one page of matches from all sources comes out.
 
+mod contenders;
 mod draft;
 mod fan_out;
 mod likeness;

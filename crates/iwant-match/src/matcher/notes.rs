@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use iwant_core::Demand;
 use iwant_core::rules::Criteria;
+use iwant_core::{Demand, Match};
+use iwant_read::Wording;
 
 use super::search::SearchOptions;
+use crate::Score;
 use crate::catalogue::{Misses, Order};
 
 /// The listings that one rule keeps out.
@@ -55,9 +57,22 @@ pub(super) fn currency(criteria: &Criteria, misses: &Misses) -> Option<String> {
 }
 
 pub(super) fn order(order: Order, options: &SearchOptions) -> Option<String> {
-    let is_from_the_title = order != Order::Score && options.sort.is_none();
+    let is_from_the_title =
+        order != Order::Score && options.sort.is_none() && options.for_bundles.is_none();
     is_from_the_title
         .then(|| "The title asks for the cheapest, so x_iwant_sort is price_asc.".into())
+}
+
+/// A sure match shows that the things are sold as one.
+pub(super) fn several_things(wording: &Wording, matches: &[Match]) -> Option<String> {
+    let is_sure = |shown: &Match| Score::at_least(shown.score) >= Score::SURE;
+    (!wording.several_things.is_empty() && !matches.iter().any(is_sure)).then(|| {
+        format!(
+            "The title may name several things ({}), and a search finds one. For a set within one \
+             budget, send each as an item of demand.search_bundle.",
+            wording.several_things.join(", ")
+        )
+    })
 }
 
 pub(super) fn example(sent: &Demand, limited: &Demand) -> String {

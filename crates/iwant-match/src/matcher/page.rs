@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::mem::take;
 use std::sync::Arc;
 
-use iwant_core::{Error, NearMiss, Result, Variant};
+use iwant_core::{Error, Listing, NearMiss, Result, Variant};
 use tokio::task::spawn_blocking;
 
 use super::Matcher;
@@ -94,6 +94,17 @@ impl Matcher {
         }
         Ok(hits)
     }
+
+    /// The variants of a product that the index has, up to [`Kin::MOST`].
+    ///
+    /// # Errors
+    ///
+    /// `upstream_unavailable` if the index fails.
+    pub async fn variants(&self, source: &str, group_id: &str) -> Result<Vec<Listing>> {
+        let Some(catalogue) = &self.catalogue else { return Ok(Vec::new()) };
+        let kin = catalogue.kin(Kin::Variants, vec![Keys::of_group(source, group_id)]);
+        Ok(in_time(kin).await?.into_iter().map(|entry| entry.listing).collect())
+    }
 }
 
 /// The catalogue's matches, wherever they rank, that are one of these offers.
@@ -141,7 +152,7 @@ async fn drop_later_variants(
 /// Lists the other variants of each match's product.
 pub(super) async fn add_variants(
     catalogue: &dyn Catalogue,
-    mut matches: Vec<(&mut iwant_core::Match, &iwant_core::Listing)>,
+    mut matches: Vec<(&mut iwant_core::Match, &Listing)>,
 ) -> Result<()> {
     matches.retain(|(shown, listing)| listing.group_id.is_some() && shown.variants.is_empty());
     if matches.is_empty() {

@@ -1,10 +1,12 @@
 //! One search, from its arguments to its reply.
 
+use std::mem::take;
 use std::sync::Arc;
 
 use iwant_core::{Demand, Error, Listing, MatchResponse, Result, Sort, Timestamp, limits};
 use iwant_store::listings::{Seq, SourcedListing};
 
+use super::contenders::Contenders;
 use super::fan_out::Answers;
 use super::{Matcher, notes, page};
 use crate::catalogue::{Order, Page};
@@ -50,6 +52,9 @@ pub struct SearchOptions {
     pub via: Vec<String>,
     /// No buyer is waiting: this is a watch's check.
     pub is_background: bool,
+    /// In place of a page, find all that could be in this many best bundles, whatever their budget
+    /// and other items. The demand must name its currency.
+    pub for_bundles: Option<usize>,
 }
 
 impl SearchOptions {
@@ -66,6 +71,7 @@ impl SearchOptions {
             scope: Scope::All,
             via: Vec::new(),
             is_background: false,
+            for_bundles: None,
         }
     }
 }
@@ -113,20 +119,30 @@ impl Matcher {
             judge = self.judge(&limited, Some(&example), now, &edition).await?;
             notes.push(notes::example(demand, &limited));
         }
+        // A product's cheapest variant may not be its best, so contenders are found one by one.
+        let contenders =
+            options.for_bundles.map(|count| Contenders::new(count, take(&mut judge.is_grouped)));
         let judge = Arc::new(judge);
         let page = page_of(&judge, &options, cursor)?;
         let mut answers = self.fan_out(demand, &options, &judge, &page).await?;
-        let mut hits = self.assemble(&judge, &page, &mut answers).await?;
-        let next = hits.get(options.limit - 1).filter(|_| hits.len() > options.limit).map(|last| {
+        let (mut hits, limit) = match contenders {
+            Some(contenders) => {
+                (self.contenders(&judge, contenders, &mut answers).await?, usize::MAX)
+            }
+            None => (self.assemble(&judge, &page, &mut answers).await?, options.limit),
+        };
+        let next = hits.get(limit - 1).filter(|_| hits.len() > limit).map(|last| {
             let cursor = Cursor { census_version: edition.version, after: last.rank().owned() };
             cursor.seal(&self.cursor_key, demand, &options)
         });
-        hits.truncate(options.limit);
+        hits.truncate(limit);
 
         let Answers { position, misses, tally, consulted, failed, skipped, .. } = answers;
         let (matches, listings) = hits.into_iter().map(|hit| (hit.shown, hit.listing)).unzip();
         let (mut response, criteria) = (MatchResponse::new(matches, now), judge.query.criteria());
         notes.extend_from_slice(judge.query.notes());
+        let several = notes::several_things(judge.query.relevance().wording(), &response.matches);
+        notes.extend(several.filter(|_| page.wants_misses && !options.is_background));
         notes.extend(notes::order(page.order, &options));
         notes.extend(notes::currency(criteria, &misses).filter(|_| page.wants_misses));
         notes.extend(notes::sources(&skipped, &failed));
@@ -185,6 +201,9 @@ impl Matcher {
 }
 
 fn page_of(judge: &Judge, options: &SearchOptions, cursor: Option<Cursor>) -> Result<Page> {
+    if options.for_bundles.is_some() {
+        return Ok(Contenders::first_page());
+    }
     let cheapest = judge.query.relevance().wording().wants_the_cheapest.then_some(Sort::PriceAsc);
     if options.sort == Some(Sort::Distance) && !judge.query.criteria().has_a_centre() {
         let problem = "needs a point to measure from; send location as a town, or with lat and lng";

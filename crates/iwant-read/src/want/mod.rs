@@ -11,6 +11,7 @@ mod likeness;
 mod named;
 mod negation;
 mod rules;
+mod several;
 mod subject;
 mod title;
 mod wording;
@@ -42,6 +43,9 @@ pub(crate) fn read(reader: &Reader, title: &str, description: &str, census: &Cen
     let described = title.telling_words(&description);
     for tokens in choices::of(&title) {
         let phrasing = clauses::read(&tokens, &title);
+        if title.wording.choices.is_empty() {
+            title.wording.several_things = several::things(&title, &tokens, &phrasing.words);
+        }
         let choice = title.choice(tokens, phrasing, &described);
         title.wording.choices.extend(choice);
     }

@@ -23,6 +23,8 @@ pub struct Wording {
     /// The kind of thing, by which Wants can be grouped: `canoe` for "used touring canoes under
     /// $500". If the catalogue sells canoes, it is `touring canoe`.
     pub kind: String,
+    /// The things that it seems to list, as "tent and stove" does. This is a guess.
+    pub several_things: Vec<String>,
     /// The buyer asks for the cheapest.
     pub wants_the_cheapest: bool,
     /// The buyer asks for something like the thing, and not for the thing.

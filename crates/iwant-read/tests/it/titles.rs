@@ -34,3 +34,19 @@ fn what_is_ruled_out_is_not_asked_for() {
 fn a_rule_can_be_taken_out_of_the_title() {
     assert_eq!(read("Cordless drill under $150").title_without("price_max"), "cordless drill");
 }
+
+#[test]
+fn a_list_of_things_is_noticed() {
+    for (title, things) in [
+        ("monitor, keyboard and mouse under $300", "monitor keyboard mouse"),
+        ("I need a tent and two sleeping bags for my trip", "tent bags"),
+        ("desk, chair, lamp", "desk chair lamp"),
+        ("drill with battery and charger", ""),
+        ("black and white rug", ""),
+        ("dual band and quad core streaming media box", ""),
+        ("drill, keyless chuck", ""),
+        ("and", ""),
+    ] {
+        assert_eq!(read(title).several_things.join(" "), things, "{title}");
+    }
+}

@@ -53,6 +53,12 @@ pub(crate) fn read<I: DeserializeOwned>(arguments: Value) -> Result<I> {
     wire::with_paths(arguments).map_err(misread)
 }
 
+/// Reads a part of the arguments that their own schema describes only in brief.
+pub(crate) fn read_loosely<I: DeserializeOwned>(mut part: Value, schema: &JsonObject) -> Result<I> {
+    prepare(&mut part, schema)?;
+    read(part)
+}
+
 fn misread(error: serde_json::Error) -> Error {
     let message = error.to_string();
     let message = in_json_terms(message.split(" at line ").next().unwrap_or_default());

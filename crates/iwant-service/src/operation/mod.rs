@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::arguments::Arguments;
-pub(crate) use self::arguments::read;
 pub use self::arguments::{check_depth, too_deep};
+pub(crate) use self::arguments::{read, read_loosely};
 pub use self::schema::published_schemas;
 use crate::{Access, Call, Caller};
 

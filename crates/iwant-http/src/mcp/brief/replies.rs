@@ -36,6 +36,7 @@ pub(in crate::mcp) fn page_sizes(operation: &Operation, arguments: &Value) -> &'
     match operation.name {
         "demand.search" if has_no_limit => &[MATCHES, 2, 1],
         "demand.create_want" if has_no_limit => &[MATCHES],
+        "demand.search_bundle" if has_no_limit => &[3, 1],
         _ => &[],
     }
 }
@@ -71,6 +72,8 @@ impl Allowance {
         for name in ["matches", "x_iwant_near_misses"] {
             entries(page, name).into_iter().flatten().for_each(|shown| self.cut_match(shown));
         }
+        entries(page, "bundles").into_iter().flatten().for_each(|bundle| self.cut_page(bundle));
+        page.get_mut("cheapest").into_iter().for_each(|bundle| self.cut_page(bundle));
         if let Some(Value::Object(facets)) = page.get_mut("x_iwant_facets") {
             let values = facets.values_mut().filter_map(Value::as_array_mut);
             values.for_each(|values| values.truncate(3 * (self.extras + 1)));
