@@ -13,7 +13,7 @@ RUN apt-get update \
     && install -d -o iwant -m 0700 /data
 COPY --from=build /src/target/release/iwant /src/target/release/iwant-server /src/target/release/iwant-worker /usr/local/bin/
 USER iwant
-ENV IWANT_DATA_DIR=/data IWANT_LISTEN=0.0.0.0:8080
+ENV IWANT_DATA_DIR=/data IWANT_LISTEN=0.0.0.0:8080 HF_HOME=/data/huggingface
 VOLUME /data
 EXPOSE 8080
 # Off loopback the server needs IWANT_TLS_CERT and IWANT_TLS_KEY, or IWANT_BEHIND_PROXY=true.
