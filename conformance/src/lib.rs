@@ -12,6 +12,7 @@
 //! ```
 
 mod checks;
+mod error;
 mod receiver;
 mod report;
 mod run;
@@ -20,5 +21,6 @@ mod shape;
 mod suite;
 mod verdict;
 
+pub use error::Error;
 pub use report::{Finding, Level, Outcome, Report, Specification};
-pub use suite::{Error, Suite};
+pub use suite::Suite;

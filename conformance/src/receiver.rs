@@ -15,6 +15,7 @@ use tokio::task::JoinHandle;
 use url::Url;
 
 use crate::Error;
+use crate::verdict::Verdict;
 
 pub(crate) struct Receiver {
     pub(crate) url: Url,
@@ -71,4 +72,13 @@ impl Delivery {
     pub(crate) fn json(&self) -> serde_json::Value {
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
+}
+
+/// A watch's first delivery, which was refused, and the retry that followed a rotation.
+pub(crate) struct Delivered {
+    pub(crate) watch_id: String,
+    pub(crate) secret: String,
+    pub(crate) first: Delivery,
+    pub(crate) new_secret: Verdict<String>,
+    pub(crate) retry: Option<Delivery>,
 }

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use crate::Suite;
-use crate::checks::deliveries::Delivered;
-use crate::receiver::Receiver;
+use crate::receiver::{Delivered, Receiver};
 use crate::server::Server;
 use crate::verdict::{Stop, Verdict, skip};
 

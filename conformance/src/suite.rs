@@ -5,16 +5,6 @@ use std::time::Duration;
 use iwant_webhook::outbound::Roots;
 use url::Url;
 
-use crate::receiver::Receiver;
-use crate::run::Run;
-use crate::server::Server;
-use crate::{Report, checks};
-
-/// Why the suite could not judge the server at all.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(pub(crate) String);
-
 /// A run of the checks against one server.
 #[must_use]
 pub struct Suite {
@@ -23,7 +13,7 @@ pub struct Suite {
     pub(crate) roots: Roots,
     pub(crate) query: Option<String>,
     pub(crate) offer_url: Option<Url>,
-    receiver: Option<(Url, SocketAddr)>,
+    pub(crate) receiver: Option<(Url, SocketAddr)>,
     pub(crate) wait: Duration,
 }
 
@@ -69,24 +59,6 @@ impl Suite {
     /// How long to wait for a delivery, and then for its retry. The default is a minute.
     pub fn wait(self, wait: Duration) -> Self {
         Self { wait, ..self }
-    }
-
-    /// Runs every check that applies, and then cleans up.
-    ///
-    /// # Errors
-    ///
-    /// If the server cannot be reached or refuses the key, or the receiver cannot listen.
-    pub async fn run(self) -> Result<Report, Error> {
-        let receiver = match self.receiver.clone() {
-            Some((url, listen)) => Some(Receiver::start(url, listen).await?),
-            None => None,
-        };
-        let run = Run::new(Server::connect(&self).await?, receiver, self);
-        let mut findings = Vec::new();
-        for check in checks::all() {
-            findings.push(check.judge(&run).await);
-        }
-        Ok(Report { findings, left_behind: run.server.clean_up().await })
     }
 }
 

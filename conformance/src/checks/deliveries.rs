@@ -4,7 +4,7 @@ use iwant_client::wire::new_token;
 use iwant_webhook::{EVENT_HEADER, SIGNATURE_HEADER, verify};
 
 use super::watches::{MIN_SCORE, create, rotate};
-use crate::receiver::Delivery;
+use crate::receiver::{Delivered, Delivery};
 use crate::run::{Run, matches_in};
 use crate::shape;
 use crate::verdict::{Stop, Verdict, require, skip};
@@ -15,15 +15,6 @@ checks! { Demand deliveries:
     Must "16.1" chosen "It holds each match once, and none below min_score"
     Must "16.2" same_event "A retry has the same event_id"
     Must "16.3" rotated "After rotation the new secret signs"
-}
-
-/// A watch's first delivery, which was refused, and the retry that followed a rotation.
-pub(crate) struct Delivered {
-    watch_id: String,
-    secret: String,
-    first: Delivery,
-    new_secret: Verdict<String>,
-    retry: Option<Delivery>,
 }
 
 async fn await_deliveries(run: &Run) -> Verdict<Delivered> {

@@ -3,9 +3,11 @@
 use futures_util::future::BoxFuture;
 use iwant_core::text;
 
+use crate::receiver::Receiver;
 use crate::run::Run;
+use crate::server::Server;
 use crate::verdict::{Stop, Verdict, skip};
-use crate::{Finding, Level, Outcome, Specification};
+use crate::{Error, Finding, Level, Outcome, Report, Specification, Suite};
 
 macro_rules! checks {
     ($specification:ident $group:ident: $($level:ident $section:literal $name:ident $requirement:literal)+) => {
@@ -20,7 +22,7 @@ macro_rules! checks {
     };
 }
 
-pub(crate) mod deliveries;
+mod deliveries;
 mod errors;
 mod matches;
 mod offer;
@@ -82,5 +84,25 @@ impl Check {
         // A detail quotes the server, and ends up on a terminal or in XML.
         let detail = detail.map(|detail| text::clean_line(&detail, 400));
         Finding { id, specification, section, level, requirement, outcome, detail }
+    }
+}
+
+impl Suite {
+    /// Runs every check that applies, and then cleans up.
+    ///
+    /// # Errors
+    ///
+    /// If the server cannot be reached or refuses the key, or the receiver cannot listen.
+    pub async fn run(self) -> Result<Report, Error> {
+        let receiver = match self.receiver.clone() {
+            Some((url, listen)) => Some(Receiver::start(url, listen).await?),
+            None => None,
+        };
+        let run = Run::new(Server::connect(&self).await?, receiver, self);
+        let mut findings = Vec::new();
+        for check in all() {
+            findings.push(check.judge(&run).await);
+        }
+        Ok(Report { findings, left_behind: run.server.clean_up().await })
     }
 }

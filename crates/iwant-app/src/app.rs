@@ -18,7 +18,7 @@ use crate::error::Doing as _;
 use crate::matching::Matching;
 use crate::parts::Parts;
 use crate::settings::LogFormat;
-use crate::{Base, Builder, Error, Result, Settings, Store};
+use crate::{Base, Error, Result, Settings, Store};
 
 /// So many take a few seconds, for which a command can wait.
 const FEW_VECTORS: u64 = 3000;
@@ -37,11 +37,6 @@ pub struct App {
 }
 
 impl App {
-    /// Starts putting an application together.
-    pub fn builder(settings: Settings) -> Builder {
-        Builder::new(settings)
-    }
-
     pub(crate) fn new(
         base: Base,
         api: Arc<Api>,
@@ -127,7 +122,7 @@ impl App {
     }
 
     /// The database, into which `iwant_supply::Import` reads a whole feed. With a
-    /// [partial store](Builder::partial_store), each of its calls fails.
+    /// [partial store](crate::Builder::partial_store), each of its calls fails.
     pub fn store(&self) -> &dyn Store {
         self.base.store.as_ref()
     }

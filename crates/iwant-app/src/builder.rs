@@ -40,8 +40,15 @@ pub struct Builder {
     random: Arc<dyn Random>,
 }
 
+impl App {
+    /// Starts putting an application together.
+    pub fn builder(settings: Settings) -> Builder {
+        Builder::new(settings)
+    }
+}
+
 impl Builder {
-    pub(crate) fn new(settings: Settings) -> Self {
+    fn new(settings: Settings) -> Self {
         Self {
             settings,
             stores: None,

@@ -10,9 +10,8 @@ use iwant_store::meta::MetaStore;
 use tempfile::NamedTempFile;
 
 use crate::error::Doing as _;
+use crate::settings::KEY_FILE;
 use crate::{Error, Result, Settings};
-
-pub(crate) const KEY_FILE: &str = "secret.key";
 
 /// Makes the folder, for its owner's eyes only.
 pub(crate) fn create(folder: &Path) -> Result<()> {

@@ -9,7 +9,6 @@ use iwant_http::pages::{Pages, Site, Templates};
 use iwant_mail::{Folder, Mailer, Sender, Smtp};
 use iwant_service::interests::{Holder, Interests, NewSeller, Policy};
 use iwant_service::people::{AddressProof, Flow, Outbox, PersonalRecords, Privacy, Secrets};
-use iwant_store::interests::SellerStatus;
 use iwant_store::listings::ListingLookup;
 use serde_json::json;
 use url::Url;
@@ -17,46 +16,10 @@ use url::Url;
 use crate::error::Doing as _;
 use crate::parts::Parts;
 use crate::settings::HolderSettings;
-use crate::{App, Base, Error, Result, Settings, alerts};
+use crate::{Base, Error, Result, Settings, alerts};
 
 const DEMO_SELLERS: u32 = 5;
 const DAY_SECONDS: u64 = 24 * 60 * 60;
-
-impl App {
-    /// Adds the seller whom listings name as `id`, or changes their address. Unless you attest
-    /// that they have agreed to receive interests, they are asked by mail.
-    ///
-    /// # Errors
-    ///
-    /// If the id is empty or the address is none.
-    pub async fn add_seller(
-        &self,
-        id: &str,
-        email: &str,
-        has_agreed: bool,
-    ) -> Result<SellerStatus> {
-        let seller = NewSeller { id: id.into(), email: email.into(), verified: has_agreed };
-        Ok(open(self.base()).add_sellers(&[seller]).await?[0])
-    }
-
-    /// A page of the sellers whose id comes after `after`. The last one is empty.
-    ///
-    /// # Errors
-    ///
-    /// If the store fails.
-    pub async fn sellers(&self, after: Option<&str>) -> Result<Vec<crate::Seller>> {
-        Ok(open(self.base()).sellers(after).await?)
-    }
-
-    /// Removes a seller, and declines their open interests. Returns whether there was one.
-    ///
-    /// # Errors
-    ///
-    /// If the store fails.
-    pub async fn remove_seller(&self, id: &str) -> Result<bool> {
-        Ok(open(self.base()).remove_seller(id).await?)
-    }
-}
 
 /// The flow for an operator's tools, which manage sellers and people and take no interests.
 pub fn open(base: &Base) -> Arc<Interests> {

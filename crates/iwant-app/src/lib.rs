@@ -38,6 +38,7 @@ mod ops;
 mod parts;
 #[doc(hidden)]
 pub mod process;
+mod sellers;
 mod server;
 pub mod settings;
 mod store;
@@ -52,10 +53,13 @@ pub use iwant_core::{Amount, Currency, Demand, Listing, Match, MatchResponse, Wa
 #[doc(inline)]
 pub use iwant_mail::{Mail, MailError, Mailer};
 pub use iwant_match::{Candidates, SourceQuery, SupplySource};
+#[doc(inline)]
 pub use iwant_service::hooks::{Event, HookError};
+#[doc(inline)]
 pub use iwant_service::interests::{EndedInterest, Seller};
 #[doc(inline)]
 pub use iwant_service::monitor::{Finding, State};
+#[doc(inline)]
 pub use iwant_service::{
     Authenticator, Clock, Identity, Keys, ManualClock, Random, SecretKey, VaultError,
 };

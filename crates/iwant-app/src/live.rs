@@ -1,7 +1,5 @@
 //! The wiring of live sources.
 
-mod settings;
-
 use std::sync::Arc;
 
 use axum::Json;
@@ -13,10 +11,9 @@ use iwant_supply::live::{
     Budget, Ebay, Link, Peer, USER_AGENT, UcpShop, later_ucp_profiles, ucp_profile,
 };
 
-pub use self::settings::LiveSettings;
-use self::settings::{Kind, SourceSettings};
 use crate::error::Doing as _;
 use crate::parts::Parts;
+use crate::settings::live::{Kind, SourceSettings};
 use crate::{Base, Error, Result};
 
 const UCP_PROFILE: [&str; 2] = ["ucp", "profile.json"];

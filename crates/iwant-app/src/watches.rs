@@ -1,4 +1,4 @@
-//! The settings and the wiring of Standing Wants.
+//! The wiring of Standing Wants.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -9,33 +9,14 @@ use iwant_service::search::Search;
 use iwant_service::watches::{Policy, Watches};
 use iwant_webhook::outbound::{AddressGuard, Roots, Sender};
 use iwant_webhook::{Failure, Request, Transport};
-use serde::Deserialize;
 use url::Url;
 
 use crate::parts::Parts;
-use crate::settings::values::duration;
+use crate::settings::WatchSettings;
 use crate::{Base, Error, Result};
 
 /// More would leave a worker too few connections for other hosts.
 const MOST_SENDS_PER_HOST: usize = 128;
-
-/// The settings of Standing Wants.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct WatchSettings {
-    /// How long events are kept. One that is still to be sent is kept longer.
-    #[serde(deserialize_with = "duration")]
-    pub event_retention: Duration,
-    /// Webhooks that one worker sends to one host at a time.
-    pub sends_per_host: usize,
-}
-
-impl Default for WatchSettings {
-    fn default() -> Self {
-        Self { event_retention: Duration::from_secs(30 * 24 * 60 * 60), sends_per_host: 16 }
-    }
-}
 
 pub(crate) fn install(
     base: &Base,

@@ -77,8 +77,7 @@ impl Error {
     }
 
     /// A refusal that is not in the protocol's shape, such as a proxy's.
-    #[doc(hidden)]
-    pub fn from_kind(kind: ErrorKind, message: &str) -> Self {
+    pub(crate) fn from_kind(kind: ErrorKind, message: &str) -> Self {
         iwant_core::Error::new(kind, text::clean_line(message, 1000)).into()
     }
 

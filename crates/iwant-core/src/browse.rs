@@ -22,15 +22,6 @@ words! {
     }
 }
 
-/// Names a listing, as a match does.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub struct ListingName {
-    /// A match's source.
-    pub source: String,
-    /// The same match's source_id.
-    pub source_id: String,
-}
-
 /// Another variant of a match's product.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

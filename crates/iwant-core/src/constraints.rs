@@ -46,7 +46,7 @@ pub struct Rules {
     /// Must have the maker's warranty.
     pub manufacturer_warranty_required: Option<bool>,
     /// Must be delivered or available by this time.
-    #[serde(default, deserialize_with = "crate::wire::until")]
+    #[serde(default, deserialize_with = "Timestamp::deserialize_end")]
     pub deadline: Option<Timestamp>,
     /// Must be delivered or available within this many days.
     pub available_within_days: Option<u32>,

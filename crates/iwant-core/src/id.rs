@@ -56,3 +56,14 @@ uuid_id! {
     /// Names one logical delivery, across its retries.
     EventId
 }
+
+/// Names a listing, as a match does.
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
+pub struct ListingName {
+    /// A match's source.
+    pub source: String,
+    /// The same match's source_id.
+    pub source_id: String,
+}

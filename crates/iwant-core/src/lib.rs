@@ -29,6 +29,7 @@ mod money;
 pub mod name;
 mod outcome;
 pub mod rules;
+mod stock;
 pub mod text;
 mod timestamp;
 mod want;
@@ -36,16 +37,17 @@ pub mod watch;
 #[doc(hidden)]
 pub mod wire;
 
-pub use browse::{FacetCount, ListingName, Sort, Suggestion, Variant};
+pub use browse::{FacetCount, Sort, Suggestion, Variant};
 pub use constraints::{AutoAccept, Constraints, Rules};
 pub use demand::{Demand, Location, Origin};
 pub use error::{Error, ErrorKind, Result};
-pub use id::{EventId, WantId, WatchId};
+pub use id::{EventId, ListingName, WantId, WatchId};
 pub use kinds::{Category, Condition, Mode, ModePreference, Period};
 pub use listing::{Listing, Place, Sale};
-pub use matches::{BrokenRule, Match, MatchResponse, NearMiss, Stock, SupplyMetadata, Withdrawn};
+pub use matches::{BrokenRule, Match, MatchResponse, NearMiss, SupplyMetadata, Withdrawn};
 pub use money::{Amount, Currency};
 pub use outcome::{Outcome, OutcomeEvent};
+pub use stock::Stock;
 pub use timestamp::Timestamp;
 pub use want::{ProtocolVersion, Want, WantStatus};
 

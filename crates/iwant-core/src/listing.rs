@@ -115,7 +115,7 @@ pub struct Listing {
     /// A reduced price, with the regular one that it is compared to.
     pub sale: Option<Sale>,
     /// When it ends. From then on in_stock is false.
-    #[serde(default, deserialize_with = "crate::wire::until")]
+    #[serde(default, deserialize_with = "Timestamp::deserialize_end")]
     pub expires_at: Option<Timestamp>,
 }
 
@@ -144,7 +144,7 @@ pub struct Sale {
     /// Its first instant. Without one it has begun.
     pub from: Option<Timestamp>,
     /// The first instant after it. Without one it does not end.
-    #[serde(default, deserialize_with = "crate::wire::until")]
+    #[serde(default, deserialize_with = "Timestamp::deserialize_end")]
     pub until: Option<Timestamp>,
 }
 

@@ -1,15 +1,13 @@
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::Value;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::name::stable_hash;
 use crate::wire::is_false;
 use crate::{
-    Amount, Condition, Currency, FacetCount, JsonObject, Listing, Mode, Period, Suggestion,
+    Amount, Condition, Currency, FacetCount, JsonObject, Listing, Mode, Period, Stock, Suggestion,
     Timestamp, Variant, WantId, text,
 };
 
@@ -164,58 +162,6 @@ pub struct SupplyMetadata {
     pub enriched: Option<bool>,
     /// Trust in the seller, from 0 to 1.
     pub seller_trust: Option<f64>,
-}
-
-/// Whether a listing is in stock: on the wire `true`, `false` or `"unknown"`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stock {
-    /// In stock.
-    In,
-    /// Out of stock.
-    Out,
-    /// Not stated, or on preorder or backorder.
-    Unknown,
-}
-
-impl From<Option<bool>> for Stock {
-    fn from(in_stock: Option<bool>) -> Self {
-        match in_stock {
-            Some(true) => Self::In,
-            Some(false) => Self::Out,
-            None => Self::Unknown,
-        }
-    }
-}
-
-impl From<Stock> for Option<bool> {
-    fn from(stock: Stock) -> Self {
-        (stock != Stock::Unknown).then_some(stock == Stock::In)
-    }
-}
-
-impl Serialize for Stock {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match (*self).into() {
-            Some(in_stock) => serializer.serialize_bool(in_stock),
-            None => serializer.serialize_str("unknown"),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Stock {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Value::deserialize(deserializer)?.as_bool().into())
-    }
-}
-
-impl JsonSchema for Stock {
-    fn schema_name() -> Cow<'static, str> {
-        "Stock".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"enum": [true, false, "unknown"]})
-    }
 }
 
 /// A listing that breaks only rules that the buyer called negotiable. It is not a match.

@@ -94,15 +94,18 @@ impl FromStr for Timestamp {
     }
 }
 
-/// Reads the end of a period. There a date alone means all of that day.
-pub fn until<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Timestamp>, D::Error> {
-    let read = |text: String| {
-        let is_date =
-            Date::parse(text.trim(), &Iso8601::PARSING).is_ok() && !text.contains([':', 'T', 't']);
-        let rest_of_day = Duration::from_millis(if is_date { 86_399_999 } else { 0 });
-        text.parse::<Timestamp>().map(|start| start + rest_of_day).map_err(serde::de::Error::custom)
-    };
-    Option::deserialize(input)?.map(read).transpose()
+impl Timestamp {
+    /// Reads the end of a period. There a date alone means all of that day. Name it in a
+    /// field's `deserialize_with`.
+    pub fn deserialize_end<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Self>, D::Error> {
+        let read = |text: String| {
+            let is_date = Date::parse(text.trim(), &Iso8601::PARSING).is_ok()
+                && !text.contains([':', 'T', 't']);
+            let rest_of_day = Duration::from_millis(if is_date { 86_399_999 } else { 0 });
+            text.parse::<Self>().map(|start| start + rest_of_day).map_err(serde::de::Error::custom)
+        };
+        Option::deserialize(input)?.map(read).transpose()
+    }
 }
 
 impl fmt::Display for Timestamp {
@@ -150,7 +153,9 @@ mod tests {
 
     #[test]
     fn a_period_that_ends_on_a_day_lasts_through_it() {
-        let end = |text| until(serde_json::json!(text)).unwrap().unwrap().to_string();
+        let end = |text| {
+            Timestamp::deserialize_end(serde_json::json!(text)).unwrap().unwrap().to_string()
+        };
         assert_eq!(end("2030-05-31"), "2030-05-31T23:59:59.999Z");
         assert_eq!(end("2030-05-31T00:00:00Z"), "2030-05-31T00:00:00Z");
     }

@@ -6,7 +6,6 @@ use std::str::FromStr;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-pub use crate::timestamp::until;
 use crate::{Error, ErrorKind, JsonObject, Result, limits, text};
 
 /// Deserializes with the path of a failing field in front of the message.

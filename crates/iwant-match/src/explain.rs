@@ -34,8 +34,15 @@ struct Word {
     role: Option<Role>,
 }
 
+impl Query {
+    /// Why a listing has its score, and why it is or is not a match.
+    pub fn explain(&self, reading: &ListingReading) -> Explanation {
+        Explanation::new(self, reading)
+    }
+}
+
 impl Explanation {
-    pub(crate) fn new(query: &Query, reading: &ListingReading) -> Self {
+    fn new(query: &Query, reading: &ListingReading) -> Self {
         let (relevance, evidence, facts) =
             (query.relevance(), query.evidence(reading), reading.facts());
         let (choice, merit) = query.merit(&evidence);

@@ -25,8 +25,8 @@
 
 pub mod catalogue;
 mod census;
-mod cursor;
 mod explain;
+mod index;
 mod judge;
 mod matcher;
 pub mod meaning;
@@ -36,9 +36,9 @@ pub mod relevance;
 mod source;
 mod watch_index;
 
-pub use catalogue::Catalogue;
 pub use census::{CensusCache, Edition};
 pub use explain::Explanation;
+pub use index::Catalogue;
 pub use judge::{Freshness, Judge};
 pub use matcher::search::{Found, Scope, SearchOptions};
 pub use matcher::{InForce, Matcher};

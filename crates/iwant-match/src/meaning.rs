@@ -16,8 +16,6 @@ use rustc_hash::FxHashMap;
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
-use crate::relevance::Closeness;
-
 /// Vectors that are read from the store at a time.
 const PAGE: usize = 5000;
 /// Things' own words whose vectors are kept. A language has few that name things.
@@ -290,4 +288,13 @@ impl fmt::Debug for Meaning {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Meaning").field("model", &self.name()).finish_non_exhaustive()
     }
+}
+
+/// How near a listing's gist is to a Want's, and to its head alone.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct Closeness {
+    /// To "massage chair".
+    pub whole: f32,
+    /// To "chair".
+    pub head: f32,
 }

@@ -6,9 +6,9 @@ use iwant_core::rules::{Criteria, Facts, Verdict};
 use iwant_core::{Demand, Listing, Match, NearMiss};
 use iwant_read::{ListingReading, Reader, Role, Setting, Wording};
 
+use crate::Score;
 use crate::meaning::key_of;
 use crate::relevance::{Answer, Closeness, Grade, Merit, Relevance, Tier};
-use crate::{Explanation, Score};
 
 /// A Want, ready to judge listings.
 #[derive(Clone, Debug)]
@@ -140,11 +140,6 @@ impl Query {
     /// A listing that is shown, with the rules that it breaks.
     pub(crate) fn near_miss(&self, shown: Match, facts: &Facts) -> NearMiss {
         NearMiss::new(shown, self.criteria.broken(self.criteria.judge(facts), facts))
-    }
-
-    /// Why a listing has its score, and why it is or is not a match.
-    pub fn explain(&self, reading: &ListingReading) -> Explanation {
-        Explanation::new(self, reading)
     }
 
     pub(crate) fn merit(&self, evidence: &Evidence) -> (usize, Merit) {

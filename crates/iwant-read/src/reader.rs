@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::listing::{self, TextFacts};
 use crate::vocabulary::{self, Vocabulary};
-use crate::{Census, ListingReading, Wording, place, want};
+use crate::{ListingReading, place};
 
 /// Raise it when the code reads a listing differently, so that indexes are rebuilt.
 const READING_VERSION: u32 = 5;
@@ -63,7 +63,7 @@ pub struct Vertical {
 pub struct Reader {
     pub(crate) vocabulary: Vocabulary,
     pub(crate) specs: Specs,
-    pub(crate) text_facts: TextFacts,
+    text_facts: TextFacts,
     verticals: Vec<Vertical>,
     version: u64,
 }
@@ -131,7 +131,7 @@ impl Reader {
         self.specs.keys()
     }
 
-    /// One name for a [kind](Wording::kind) of thing and all that the vocabulary calls the same.
+    /// One name for a [kind](crate::Wording::kind) of thing and all that the vocabulary calls the same.
     pub fn usual_kind(&self, kind: &str) -> String {
         let synonyms = self.vocabulary.synonyms(kind).iter().filter(|it| it.is_exact);
         let words =
@@ -141,16 +141,6 @@ impl Reader {
 
     /// Reads a listing's words and facts.
     pub fn read_listing(&self, listing: &Listing) -> ListingReading {
-        listing::read(self, listing)
-    }
-
-    /// Reads a Want for things like a listing. Its title may add limits and details.
-    pub fn read_likeness(&self, title: &str, example: &Listing, census: &Census) -> Wording {
-        want::read_likeness(self, title, example, census)
-    }
-
-    /// Reads what a Want's words ask for. Its rules follow from [`Self::read_rules`].
-    pub fn read_title(&self, title: &str, description: &str, census: &Census) -> Wording {
-        want::read(self, title, description, census)
+        listing::read(listing, &self.vocabulary, &self.specs, &self.text_facts)
     }
 }

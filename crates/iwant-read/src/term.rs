@@ -8,8 +8,6 @@ use iwant_core::measure::Quantity;
 use iwant_core::name::{Name, stable_hash, words};
 use iwant_core::rules::{Attribute, Point};
 
-use crate::token::{Kind, Token};
-
 /// Longer runs of letters are no words, and are left out.
 pub(crate) const LONGEST: usize = 64;
 /// Every listing that says where it is has this term.
@@ -49,12 +47,6 @@ pub(crate) fn measure(quantity: Quantity) -> Option<String> {
     let size = quantity.in_base_unit().high;
     let step = ((size.abs() * 1000.0).ln_1p() * 200.0).copysign(size).round() as i32;
     Some(format!("{}~{step}", quantity.dimension()? as u8))
-}
-
-/// The parts of the term for two neighbours. It is also that of the two written as one word.
-pub(crate) fn pair<'t>(first: &'t Token<'_>, second: &'t Token<'_>) -> [&'t str; 3] {
-    let are_numbers = matches!((first.kind, second.kind), (Kind::Number(_), Kind::Number(_)));
-    [&first.term, if are_numbers { "x" } else { "" }, &second.term]
 }
 
 /// A whole folded title, word for word.

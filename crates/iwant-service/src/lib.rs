@@ -15,7 +15,8 @@
 //! # Ok::<(), iwant_core::Error>(())
 //! ```
 
-#[doc(hidden)]
+#![doc(hidden)]
+
 pub mod alerts;
 mod api;
 #[doc(hidden)]
@@ -24,60 +25,42 @@ mod caller;
 pub mod catalogue;
 pub mod console;
 mod context;
-#[doc(hidden)]
 pub mod discovery;
 mod doctor;
 mod environment;
+mod finding;
 pub mod hooks;
 pub mod interests;
-#[doc(hidden)]
 pub mod jobs;
 mod keys;
-#[doc(hidden)]
 pub mod live;
 pub mod meaning;
-#[doc(hidden)]
 pub mod metrics;
-#[doc(hidden)]
 pub mod monitor;
-#[doc(hidden)]
 pub mod oauth;
-#[doc(hidden)]
 pub mod operation;
 pub mod people;
-#[doc(hidden)]
 pub mod price_check;
-#[doc(hidden)]
 pub mod registration;
 pub mod reports;
-#[doc(hidden)]
 pub mod retention;
-#[doc(hidden)]
 pub mod search;
-#[doc(hidden)]
 pub mod supply;
 #[doc(hidden)]
 pub mod ucp;
 mod vault;
-#[doc(hidden)]
 pub mod waiting;
-#[doc(hidden)]
 pub mod wants;
-#[doc(hidden)]
 pub mod watches;
 
-#[doc(hidden)]
 pub use self::{
     api::Api,
-    caller::{Access, Agent, Call, Caller, Operator, Supplier, network_of},
+    caller::{
+        Access, Agent, Authenticator, Call, Caller, Identity, Operator, Supplier, network_of,
+    },
     context::Context,
     doctor::Doctor,
-    environment::{SystemClock, SystemRandom},
-    vault::Vault,
-};
-pub use self::{
-    caller::{Authenticator, Identity},
-    environment::{Clock, ManualClock, Random},
+    environment::{Clock, ManualClock, Random, SystemClock, SystemRandom},
     keys::Keys,
-    vault::{SecretKey, VaultError},
+    vault::{SecretKey, Vault, VaultError},
 };

@@ -77,7 +77,7 @@ struct NewWant {
     #[serde(flatten, deserialize_with = "wire::with_paths")]
     demand: Demand,
     /// When the Want stops being open.
-    #[serde(default, deserialize_with = "wire::until")]
+    #[serde(default, deserialize_with = "Timestamp::deserialize_end")]
     expires_at: Option<Timestamp>,
     /// Matches to return, up to 50.
     #[schemars(range(min = 1, max = limits::PAGE_SIZE))]

@@ -10,7 +10,7 @@ use iwant_store::watches::Number;
 
 use crate::SqlStore;
 use crate::db::{Json, Transaction, query};
-use crate::wants::{owner, with_status};
+use crate::want_rows::{owner, with_status};
 
 /// The subject of an event: one of a watch's event, a Want and an interest.
 type Reference = (Option<Number>, Option<WantId>, Option<String>);

@@ -27,13 +27,16 @@ mod keys;
 mod listings;
 mod meta;
 mod migrations;
+mod options;
 mod people;
 mod reports;
 mod sessions;
 mod store;
 mod vectors;
+mod want_rows;
 mod wants;
 mod watches;
 
 pub use crate::backup::{BackupError, RestoreOptions};
-pub use crate::store::{ConnectOptions, SqlStore};
+pub use crate::options::ConnectOptions;
+pub use crate::store::SqlStore;

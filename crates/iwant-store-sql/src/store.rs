@@ -1,28 +1,11 @@
 //! Opening and closing a store.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use iwant_store::{Result, StoreError};
 
 use crate::db::{self, Database};
-use crate::migrations;
-
-/// What a PostgreSQL URL does not say.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ConnectOptions {
-    /// The most connections that are open at once.
-    pub connections: u32,
-    /// A PEM file of roots to trust beside the system's, unless the URL names its own.
-    pub extra_roots: Option<PathBuf>,
-}
-
-impl Default for ConnectOptions {
-    fn default() -> Self {
-        Self { connections: 12, extra_roots: None }
-    }
-}
+use crate::{ConnectOptions, migrations};
 
 /// A store in a SQL database. Clones share their connections.
 #[derive(Clone, Debug)]

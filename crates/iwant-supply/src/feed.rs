@@ -1,14 +1,11 @@
 use std::fmt;
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
-use std::ops::ControlFlow;
 use std::path::Path;
 
-use iwant_core::{Listing, Timestamp};
 use url::Url;
 
-use crate::read::Counted;
-use crate::{Error, ReadOptions, Report, Result, read};
+use crate::{Error, Result};
 
 /// The bytes of a product feed, in any known [format](crate::Format), gzipped or zipped too.
 pub struct Feed {
@@ -58,27 +55,22 @@ impl Feed {
     pub fn on_progress(self, advance: impl FnMut(u64) + Send + 'static) -> Self {
         Self { bytes: Box::new(Counted { input: self.bytes, advance }), ..self }
     }
-
-    /// Hands over each [cleaned](Listing::cleaned) listing, with the price in force at `now`.
-    /// It blocks, so keep it off async threads.
-    ///
-    /// # Errors
-    ///
-    /// When the feed fails before its first row, and when it has a column or a value that may decide
-    /// a price or an offer and is not understood: then discard what was handed over. Any other later failure is in [`Report::errors`].
-    pub fn read(
-        self,
-        options: &ReadOptions,
-        now: Timestamp,
-        mut each: impl FnMut(Listing) -> ControlFlow<()>,
-    ) -> Result<Report> {
-        read::read(self, options, now, &mut |listing, _| each(listing))
-            .map(|reading| reading.report)
-    }
 }
 
 impl fmt::Debug for Feed {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Feed").finish_non_exhaustive()
+    }
+}
+
+/// Tells the length of each read.
+pub(crate) struct Counted<R, F> {
+    pub input: R,
+    pub advance: F,
+}
+
+impl<R: Read, F: FnMut(u64)> Read for Counted<R, F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.input.read(buffer).inspect(|&length| (self.advance)(length as u64))
     }
 }

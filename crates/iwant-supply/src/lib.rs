@@ -32,6 +32,7 @@ mod platform;
 mod read;
 mod record;
 mod report;
+mod skip;
 mod value;
 
 pub use error::{Error, Result};

@@ -7,9 +7,6 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use url::Url;
 
-use crate::platform::{Medium, Platform};
-use crate::read::encoding_named;
-use crate::record::Vocabulary;
 use crate::{Error, Format, Result};
 
 /// What a feed does not say about itself. Most feeds need none of it.
@@ -46,18 +43,6 @@ pub struct ReadOptions {
     pub seller: Option<String>,
     /// Turns each link into an affiliate's.
     pub link_template: Option<LinkTemplate>,
-}
-
-impl ReadOptions {
-    /// Finds the mistakes that show without a feed.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Invalid`] for an unknown encoding, or an unknown field in the map.
-    pub fn check(&self) -> Result<()> {
-        self.encoding.as_deref().map(encoding_named).transpose()?;
-        Vocabulary::new(Platform::of(Medium::Table, &[], None), &[], self).map(drop)
-    }
 }
 
 /// The mark before a price's fraction.

@@ -4,28 +4,9 @@ use std::sync::Arc;
 
 use iwant_http::{Issuer, ProtectedResource};
 use iwant_service::oauth::{AccessTokens, Trust};
-use serde::Deserialize;
-use url::Url;
 
-use crate::settings::values::{list, web_url};
+use crate::settings::OAuthSettings;
 use crate::{Base, Error, Result, Settings};
-
-/// Whose access tokens are accepted beside API keys.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct OAuthSettings {
-    /// The issuer, letter for letter as its tokens name it. Without one, OAuth is off.
-    pub issuer: Option<String>,
-    /// Audiences that mean this server, besides its own URLs.
-    #[serde(deserialize_with = "list")]
-    pub audiences: Vec<String>,
-    /// A scope that clients are told to ask for, and tokens must have.
-    pub scope: Option<String>,
-    /// Where the issuer's keys are, in place of what its metadata says.
-    #[serde(deserialize_with = "web_url")]
-    pub jwks_url: Option<Url>,
-}
 
 /// What clients are told, if OAuth is on.
 pub(crate) fn resource(settings: &Settings) -> Option<ProtectedResource> {

@@ -1,7 +1,10 @@
 //! The operator's settings: `iwant.toml`, overridden by the environment.
 
 mod interests;
+pub(crate) mod live;
+mod oauth;
 pub(crate) mod values;
+mod watches;
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -20,17 +23,18 @@ use url::Url;
 
 #[doc(inline)]
 pub use self::interests::{HolderSettings, HostName, InterestSettings};
+pub use self::live::LiveSettings;
+pub use self::oauth::OAuthSettings;
 pub use self::values::{Network, NetworkRate, Secret};
 use self::values::{duration, list, web_url};
-pub use crate::live::LiveSettings;
-pub use crate::ops::oauth::OAuthSettings;
-pub use crate::watches::WatchSettings;
-use crate::{Error, Result, data_dir};
+pub use self::watches::WatchSettings;
+use crate::{Error, Result};
 #[doc(inline)]
 pub use iwant_service::interests::InterestLimits;
 #[doc(inline)]
 pub use iwant_service::registration::RegistrationLimits;
 
+pub(crate) const KEY_FILE: &str = "secret.key";
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Everything that an operator can set. `docs/settings.md` has the names and the defaults.
@@ -298,7 +302,7 @@ impl Settings {
 
     /// The file that holds the secret key, unless a setting does.
     pub fn key_file(&self) -> Option<PathBuf> {
-        self.secret_key.is_none().then(|| self.data_dir.join(data_dir::KEY_FILE))
+        self.secret_key.is_none().then(|| self.data_dir.join(KEY_FILE))
     }
 
     pub(crate) fn lifetime(&self) -> Lifetime {

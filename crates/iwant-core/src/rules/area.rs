@@ -1,7 +1,7 @@
 //! Where supply is, and where it must be.
 
 use super::facts::Facts;
-use super::sieve::Sieve;
+use super::prefilter::Prefilter;
 use crate::name::Name;
 
 const EARTH_RADIUS_KM: f64 = 6371.0;
@@ -81,24 +81,24 @@ impl Reach {
     }
 
     /// What lies within it passes.
-    pub(super) fn sieve(&self) -> Sieve {
+    pub(super) fn prefilter(&self) -> Prefilter {
         let radius = self.radius_km.unwrap_or(Self::TOWN_KM);
         let boxes = self.area.centres.iter().map(|&centre| box_around(centre, radius));
-        Sieve::Any(boxes.chain([Sieve::naming(Facts::PLACE, &self.area.names)]).collect())
+        Prefilter::Any(boxes.chain([Prefilter::naming(Facts::PLACE, &self.area.names)]).collect())
     }
 }
 
 /// It is a whole belt near a pole or the date line.
-fn box_around(Point { lat, lng }: Point, radius_km: f64) -> Sieve {
+fn box_around(Point { lat, lng }: Point, radius_km: f64) -> Prefilter {
     const MARGIN: f64 = 1.001;
     let angle = radius_km / EARTH_RADIUS_KM * MARGIN;
     let (up, across) = (angle.to_degrees(), (angle.sin() / lat.to_radians().cos()).asin());
-    let mut sides = vec![Sieve::Within("lat", (lat - up).max(-90.0), (lat + up).min(90.0))];
+    let mut sides = vec![Prefilter::Within("lat", (lat - up).max(-90.0), (lat + up).min(90.0))];
     let across = across.to_degrees();
     if lat.abs() + up < 90.0 && lng.abs() + across < 180.0 {
-        sides.push(Sieve::Within("lng", lng - across, lng + across));
+        sides.push(Prefilter::Within("lng", lng - across, lng + across));
     }
-    Sieve::All(sides)
+    Prefilter::All(sides)
 }
 
 #[cfg(test)]

@@ -5,13 +5,11 @@ use serde_json::Value;
 use super::attribute::Attribute;
 use super::check::Finding;
 use super::facts::{Facts, Stated};
-use super::sieve::Sieve;
+use super::prefilter::Prefilter;
+use super::spec_rule::ROUNDING;
 use super::spec_rule::in_words;
 use crate::measure::{Quantity, Span, Unit};
 use crate::name::Name;
-
-/// Catalogues round when they convert: 1/4 in is sold as 6.3 mm.
-const ROUNDING: f64 = 0.01;
 
 #[derive(Clone, Debug)]
 pub(super) struct AttributeRule {
@@ -52,13 +50,14 @@ impl AttributeRule {
         pairs.min()
     }
 
-    pub(super) fn sieve(&self, keeps_silent: bool) -> Sieve {
-        let mut any: Vec<_> = self.wanted.iter().map(|it| Sieve::stating(self.fact, *it)).collect();
+    pub(super) fn prefilter(&self, keeps_silent: bool) -> Prefilter {
+        let mut any: Vec<_> =
+            self.wanted.iter().map(|it| Prefilter::stating(self.fact, *it)).collect();
         if keeps_silent {
             let is_range = |it: &Stated| it.span.is_some_and(|span| span.low < span.high);
-            any.push(Sieve::silent_on(self.fact, self.wanted.iter().all(is_range)));
+            any.push(Prefilter::silent_on(self.fact, self.wanted.iter().all(is_range)));
         }
-        Sieve::Any(any)
+        Prefilter::Any(any)
     }
 
     pub(super) fn reason(&self) -> String {

@@ -8,9 +8,9 @@ use super::area::{Area, Point, Reach};
 use super::check::{Check, Finding, rent_for};
 use super::facts::Facts;
 use super::implied::{Force, Implied, Limit, Subject};
+use super::prefilter::Prefilter;
 use super::property::Property;
-use super::sieve::Sieve;
-use super::specs::Specs;
+use super::specs::{DAY_MILLIS, Specs};
 use super::verdict::{Checks, Verdict};
 use crate::name::Name;
 use crate::{
@@ -20,7 +20,6 @@ use crate::{
 
 /// The radius that §4.2 recommends where a Want gives coordinates alone.
 const DEFAULT_RADIUS_KM: f64 = 50.0;
-const DAY_MILLIS: i64 = 86_400_000;
 /// Names that one note lists.
 const NAMES_IN_A_NOTE: usize = 8;
 
@@ -261,15 +260,18 @@ impl Criteria {
     }
 
     /// Every match passes it.
-    pub fn sieve_of_matches(&self) -> Sieve {
-        Sieve::All(self.among(!self.doubts).map(|check| check.sieve(!self.is_strict)).collect())
+    pub fn prefilter_of_matches(&self) -> Prefilter {
+        Prefilter::All(
+            self.among(!self.doubts).map(|check| check.prefilter(!self.is_strict)).collect(),
+        )
     }
 
     /// Every near miss passes it.
-    pub fn sieve_of_near_misses(&self) -> Sieve {
+    pub fn prefilter_of_near_misses(&self) -> Prefilter {
         let firm = self.among(!(self.negotiable | self.doubts));
-        let bent = Sieve::Any(self.among(self.negotiable).map(Check::sieve_of_broken).collect());
-        Sieve::All(firm.map(|check| check.sieve(!self.is_strict)).chain([bent]).collect())
+        let bent =
+            Prefilter::Any(self.among(self.negotiable).map(Check::prefilter_of_broken).collect());
+        Prefilter::All(firm.map(|check| check.prefilter(!self.is_strict)).chain([bent]).collect())
     }
 
     /// What was not applied as it was sent.

@@ -6,7 +6,7 @@ use super::attribute::Attribute;
 use super::attribute_rule::AttributeRule;
 use super::check::Finding;
 use super::facts::Facts;
-use super::sieve::Sieve;
+use super::prefilter::Prefilter;
 use super::spec_rule::SpecRule;
 use super::specs::Specs;
 use crate::measure::Dimension;
@@ -79,14 +79,16 @@ impl Property {
         }
     }
 
-    pub(super) fn sieve(&self, keeps_flagged: bool) -> Sieve {
+    pub(super) fn prefilter(&self, keeps_flagged: bool) -> Prefilter {
         let keeps_silent = self.if_silent == Finding::Open
             || (keeps_flagged && self.if_silent == Finding::Flagged);
         let in_fields = match &self.rule {
-            Rule::Spec(rule) => rule.sieve(keeps_silent),
-            Rule::Attribute(rule) => rule.sieve(keeps_silent),
+            Rule::Spec(rule) => rule.prefilter(keeps_silent),
+            Rule::Attribute(rule) => rule.prefilter(keeps_silent),
         };
-        Sieve::Any(self.in_title.iter().map(|rule| rule.sieve(false)).chain([in_fields]).collect())
+        Prefilter::Any(
+            self.in_title.iter().map(|rule| rule.prefilter(false)).chain([in_fields]).collect(),
+        )
     }
 
     pub(super) fn reason(&self, facts: &Facts) -> String {

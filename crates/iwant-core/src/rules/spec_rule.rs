@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::check::Finding;
 use super::facts::{Facts, Stated};
-use super::sieve::Sieve;
+use super::prefilter::Prefilter;
 use super::specs::{Sense, Spec, SpecKind, day_number};
 use super::vehicles::Vehicle;
 use crate::measure::{Quantity, Span, Unit, rounded};
@@ -12,7 +12,7 @@ use crate::name::Name;
 use crate::{Currency, Timestamp, text};
 
 /// Catalogues round when they convert: 1/4 in is sold as 6.3 mm.
-const ROUNDING: f64 = 0.01;
+pub(super) const ROUNDING: f64 = 0.01;
 /// What converting units twice can lose.
 const ARITHMETIC: f64 = 1e-9;
 
@@ -101,19 +101,19 @@ impl SpecRule {
     }
 
     /// Ages and vehicles are left to [`Self::find`].
-    pub(super) fn sieve(&self, keeps_silent: bool) -> Sieve {
-        let sieve = match &self.wanted {
-            Wanted::Names(names, _) => Sieve::naming(self.fact, names),
+    pub(super) fn prefilter(&self, keeps_silent: bool) -> Prefilter {
+        let prefilter = match &self.wanted {
+            Wanted::Names(names, _) => Prefilter::naming(self.fact, names),
             Wanted::Number(Measure { span, covers, today: None, .. }) => {
                 let high = if *covers { f64::INFINITY } else { span.high };
-                Sieve::stating(self.fact, Stated::span(Span { high, ..*span }))
+                Prefilter::stating(self.fact, Stated::span(Span { high, ..*span }))
             }
-            _ => return Sieve::OPEN,
+            _ => return Prefilter::OPEN,
         };
         if keeps_silent {
-            Sieve::Any(vec![sieve, Sieve::silent_on(self.fact, false)])
+            Prefilter::Any(vec![prefilter, Prefilter::silent_on(self.fact, false)])
         } else {
-            sieve
+            prefilter
         }
     }
 

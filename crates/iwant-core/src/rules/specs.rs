@@ -15,7 +15,7 @@ use crate::{Currency, Error, Result, Timestamp};
 
 /// Spec keys in force at once. Every listing is read under each.
 const SPEC_KEYS: usize = 100;
-const DAY_MILLIS: i64 = 86_400_000;
+pub(super) const DAY_MILLIS: i64 = 86_400_000;
 
 static BUILT_IN: LazyLock<Vec<SpecKey>> = LazyLock::new(|| {
     serde_json::from_str(include_str!("specs.json")).expect("a test reads the built-in spec keys")

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use iwant_core::Sort;
-use iwant_core::rules::{Sieve, Verdict};
+use iwant_core::rules::{Prefilter, Verdict};
 use iwant_match::catalogue::{Entry, Keys, Order, Page, Rank, Shortlist, Tally};
 use iwant_match::meaning::key_of;
 use iwant_match::relevance::{Answer, Relevance};
@@ -127,7 +127,7 @@ impl Best {
         last.map_or(self.page.min_score, |last| last.standing.bar().max(self.page.min_score))
     }
 
-    pub(super) fn request(&self, sieve: &Sieve, gists: Option<&[u64]>) -> Value {
+    pub(super) fn request(&self, prefilter: &Prefilter, gists: Option<&[u64]>) -> Value {
         let (query, bar) = (self.judge.query(), self.bar());
         let behind = self
             .shortlist
@@ -151,7 +151,7 @@ impl Best {
             .map(|it| it.dominated(query.relevance(), behind.clone().filter(|_| ties(it.score))));
         candidates::request(
             query,
-            sieve,
+            prefilter,
             &self.page,
             gists.map_or(Reach::Words(bar), Reach::Gists),
             ruled_out.collect(),
@@ -161,11 +161,11 @@ impl Best {
     /// The listings that come after the last one if they are in its band, where a column tells.
     fn behind(&self, last: &Rank) -> Option<Value> {
         let priced =
-            |least: u64, most: u64| filter(&Sieve::Within("price", least as f64, most as f64));
+            |least: u64, most: u64| filter(&Prefilter::Within("price", least as f64, most as f64));
         let by_key = json!({"range": {"key": {"lte": key(&last.source, &last.source_id)}}});
         let entry = self.shortlist.last_thing()?;
         let in_its_currency = |range| {
-            let currency = filter(&Sieve::OneOf(
+            let currency = filter(&Prefilter::OneOf(
                 "currency",
                 vec![entry.listing.price_currency.numeric().into()],
             ));

@@ -1,9 +1,9 @@
-//! Requests for the listings that may match. The cluster applies a sieve of the rules, and sorts by
+//! Requests for the listings that may match. The cluster applies a prefilter of the rules, and sorts by
 //! the sum of credits, which bounds the score.
 
 use std::collections::BTreeMap;
 
-use iwant_core::rules::Sieve;
+use iwant_core::rules::Prefilter;
 use iwant_match::catalogue::Page;
 use iwant_match::relevance::{Answer, Concept, Relevance};
 use iwant_match::{Query, Score};
@@ -32,32 +32,36 @@ pub(super) fn answers(concept: &Concept) -> impl Iterator<Item = (Answer, String
         .flat_map(|form| Role::ALL.map(|role| (concept.answer(form, role), term(&form.term, role))))
 }
 
-pub(super) fn filter(sieve: &Sieve) -> Value {
-    let each = |sieves: &[Sieve]| sieves.iter().map(filter).collect::<Vec<_>>();
-    match sieve {
-        Sieve::All(sieves) => json!({"bool": {"filter": each(sieves)}}),
-        Sieve::Any(sieves) if sieves.is_empty() => json!({"match_none": {}}),
-        Sieve::Any(sieves) => json!({"bool": {"should": each(sieves), "minimum_should_match": 1}}),
-        Sieve::Not(sieve) => json!({"bool": {"must_not": filter(sieve)}}),
-        Sieve::Within(column, low, high) => {
+pub(super) fn filter(prefilter: &Prefilter) -> Value {
+    let each = |prefilters: &[Prefilter]| prefilters.iter().map(filter).collect::<Vec<_>>();
+    match prefilter {
+        Prefilter::All(prefilters) => json!({"bool": {"filter": each(prefilters)}}),
+        Prefilter::Any(prefilters) if prefilters.is_empty() => json!({"match_none": {}}),
+        Prefilter::Any(prefilters) => {
+            json!({"bool": {"should": each(prefilters), "minimum_should_match": 1}})
+        }
+        Prefilter::Not(prefilter) => json!({"bool": {"must_not": filter(prefilter)}}),
+        Prefilter::Within(column, low, high) => {
             json!({"range": {format!("facts.{column}"): {"gte": low, "lte": high}}})
         }
-        Sieve::OneOf(column, values) => json!({"terms": {format!("facts.{column}"): values}}),
-        Sieve::Marked(marks) => json!({"terms": {"marks": marks}}),
-        Sieve::MarkedWithin(low, high) => json!({"range": {"marks": {"gte": low, "lte": high}}}),
+        Prefilter::OneOf(column, values) => json!({"terms": {format!("facts.{column}"): values}}),
+        Prefilter::Marked(marks) => json!({"terms": {"marks": marks}}),
+        Prefilter::MarkedWithin(low, high) => {
+            json!({"range": {"marks": {"gte": low, "lte": high}}})
+        }
     }
 }
 
-/// A request for the candidates that pass a sieve and are not `ruled_out`, the most promising first.
+/// A request for the candidates that pass a prefilter and are not `ruled_out`, the most promising first.
 pub(super) fn request(
     query: &Query,
-    sieve: &Sieve,
+    prefilter: &Prefilter,
     page: &Page,
     reach: Reach<'_>,
     mut ruled_out: Vec<Value>,
 ) -> Value {
     let relevance = query.relevance();
-    let mut rules = filter(sieve);
+    let mut rules = filter(prefilter);
     // What was read from a listing's own title does not rule it out.
     let is_itself = || having(&relevance.wording().identities, |role| role == Role::Head);
     if query.criteria().needs_all_facts() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use iwant_core::Result;
-use iwant_core::rules::{Sieve, Verdict};
+use iwant_core::rules::{Prefilter, Verdict};
 use iwant_match::catalogue::{Counted, Entry, Hit, Keys, Kin, Misses, Order, Page, Ranked, Tally};
 use iwant_match::{Judge, Judgement, Score};
 use iwant_read::Facet;
@@ -64,27 +64,27 @@ impl OpenSearchIndex {
 
     /// The best of the listings that are sought, and whether all that could be were read. It goes
     /// by the words first, and by the gists only if those leave room on the page.
-    async fn best(&self, best: Best, sieve: &Sieve) -> Result<(Best, bool)> {
-        let (best, is_complete) = self.read_on(best, sieve, None).await?;
+    async fn best(&self, best: Best, prefilter: &Prefilter) -> Result<(Best, bool)> {
+        let (best, is_complete) = self.read_on(best, prefilter, None).await?;
         let (judge, needs) =
             (Arc::clone(&best.judge), best.judge.query().relevance().needs(best.bar()));
         let Some(similarity) = needs.similarity.filter(|_| is_complete) else {
             return Ok((best, is_complete));
         };
         let gists = blocking(move || Ok(judge.query().relevance().neighbours(similarity))).await?;
-        self.read_on(best, sieve, Some(&gists)).await
+        self.read_on(best, prefilter, Some(&gists)).await
     }
 
     async fn read_on(
         &self,
         mut best: Best,
-        sieve: &Sieve,
+        prefilter: &Prefilter,
         gists: Option<&[u64]>,
     ) -> Result<(Best, bool)> {
         let (mut read, mut after) = (0, None);
         let mut size = if best.page.wants_a_tally { LARGEST_REPLY } else { best.page.limit * 2 };
         loop {
-            let mut request = best.request(sieve, gists);
+            let mut request = best.request(prefilter, gists);
             if let Some(after) = after {
                 request["search_after"] = after;
             }
@@ -111,7 +111,7 @@ impl OpenSearchIndex {
         let (best, is_complete) = self
             .best(
                 Best::new(Arc::clone(&judge), page.clone(), matches),
-                &criteria.sieve_of_matches(),
+                &criteria.prefilter_of_matches(),
             )
             .await?;
         let (found, mut tally) = (best.shortlist.into_entries(), best.tally);
@@ -132,14 +132,17 @@ impl OpenSearchIndex {
             let page =
                 Page { order: Order::ScoreAndPrice, ..Page::first(Misses::NEAR, page.min_score) };
             let best = self
-                .best(Best::new(Arc::clone(&judge), page, misses), &criteria.sieve_of_near_misses())
+                .best(
+                    Best::new(Arc::clone(&judge), page, misses),
+                    &criteria.prefilter_of_near_misses(),
+                )
                 .await?;
             near = best.0.shortlist.into_entries();
         }
         if page.wants_misses && found.is_empty() {
             let request = candidates::request(
                 judge.query(),
-                &Sieve::All(Vec::new()),
+                &Prefilter::All(Vec::new()),
                 &page,
                 Reach::Words(page.min_score),
                 Vec::new(),

@@ -74,7 +74,7 @@ async fn reading_stops_at_a_cap_and_says_so() {
     server.index.catch_up().await.unwrap();
     assert!(!server.page(&Demand::new("brake pads"), 5, None).await.response.degraded);
 
-    // The cluster has no sieve for vehicles.
+    // The cluster has no prefilter for vehicles.
     let rules = json!({"specs": {"year_make_model": "2018 Honda Civic"}, "x_iwant_strict": true});
     let want = demand(json!({"title": "brake pads", "constraints": {"rules": rules}}));
     let found = server.matcher.search(&want, SearchOptions::new(now())).await.unwrap();

@@ -1,36 +1,19 @@
-//! What the matcher asks of an index, which ranks its listings itself because they are many.
+//! What the matcher and an index hand each other: pages, hits, their order and their counts.
 
 mod order;
 mod shortlist;
 mod tally;
 
-use std::sync::Arc;
-
-use async_trait::async_trait;
 use iwant_core::name::stable_hash;
 use iwant_core::rules::Verdict;
-use iwant_core::{Listing, Match, NearMiss, Result, Timestamp};
+use iwant_core::{Listing, Match, NearMiss, Timestamp};
 use iwant_store::listings::Seq;
 use serde::{Deserialize, Serialize};
 
 pub use self::order::{Order, Rank, Standing};
 pub use self::shortlist::Shortlist;
 pub use self::tally::{Counted, FacetTally, Summary, Tally, ValueTally};
-use crate::{Judge, Score};
-
-/// An index of the operator's catalogue. Those of `iwant-index` implement it; for supply of your
-/// own, implement [`SupplySource`](crate::SupplySource).
-#[async_trait]
-pub trait Catalogue: Send + Sync {
-    /// The best matches within a page's bounds.
-    async fn rank(&self, judge: Arc<Judge>, page: Page) -> Result<Ranked>;
-
-    /// The listings that have one of these keys, up to [`Kin::MOST`] for each.
-    async fn kin(&self, kin: Kin, keys: Vec<u64>) -> Result<Vec<Entry>>;
-
-    /// Counts all that is in stock.
-    async fn survey(&self) -> Result<Tally>;
-}
+use crate::Score;
 
 /// What listings can have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,8 +11,8 @@ use iwant_core::{Amount, Result, Sort};
 
 use super::Matcher;
 use super::fan_out::{Answers, CATALOGUE, in_time};
-use crate::catalogue::{Catalogue, Hit, Order, Page, Rank};
-use crate::{Judge, Score};
+use crate::catalogue::{Hit, Order, Page, Rank};
+use crate::{Catalogue, Judge, Score};
 
 /// Sure matches come first in it, and then the others of the right kind, each by price.
 const ORDER: Order = Order::Sorted(Sort::PriceAsc);

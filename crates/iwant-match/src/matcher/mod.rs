@@ -1,6 +1,7 @@
 //! The front door: a demand goes in, and one page of matches from all sources comes out.
 
 mod contenders;
+mod cursor;
 mod draft;
 mod fan_out;
 mod likeness;
@@ -21,7 +22,8 @@ use iwant_store::vectors::Embedded;
 use ring::hmac;
 
 use self::search::Scope;
-use crate::catalogue::{Catalogue, Keys, Summary};
+use crate::Catalogue;
+use crate::catalogue::{Keys, Summary};
 use crate::judge::{Freshness, Judge, PageUrl};
 use crate::relevance::Relevance;
 use crate::watch_index::WatchIndex;

@@ -10,7 +10,8 @@ use tokio::task::spawn_blocking;
 
 use super::Matcher;
 use super::fan_out::{Answers, in_time};
-use crate::catalogue::{Catalogue, Hit, Keys, Kin, Miss, Misses, Page, Rank};
+use crate::Catalogue;
+use crate::catalogue::{Hit, Keys, Kin, Miss, Misses, Page, Rank};
 use crate::judge::Judge;
 
 /// For each offer, the first match of it in the total order. That one's source keeps the offer.

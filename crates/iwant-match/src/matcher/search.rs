@@ -7,10 +7,10 @@ use iwant_core::{Demand, Error, Listing, MatchResponse, Result, Sort, Timestamp,
 use iwant_store::listings::{Seq, SourcedListing};
 
 use super::contenders::Contenders;
+use super::cursor::Cursor;
 use super::fan_out::Answers;
 use super::{Matcher, notes, page};
 use crate::catalogue::{Order, Page};
-use crate::cursor::Cursor;
 use crate::{Edition, Judge, Score};
 
 /// Fewer vectors than this are there before an agent could act on a note.

@@ -4,6 +4,7 @@
 use iwant_read::{Choice, Nature, Thing, Word};
 
 use super::{Merit, Tier};
+use crate::meaning::Closeness;
 
 /// The share of the credit with which words alone show the right kind, in a short and a long Want.
 const ENOUGH: f32 = 0.37;
@@ -48,15 +49,6 @@ enum Say {
     Kind,
     /// The Want states a need, so it judges alone.
     All,
-}
-
-/// How near a listing's gist is to a Want's, and to its head alone.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-pub struct Closeness {
-    /// To "massage chair".
-    pub whole: f32,
-    /// To "chair".
-    pub head: f32,
 }
 
 /// What the words leave for the model to judge.

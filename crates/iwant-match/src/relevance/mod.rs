@@ -16,10 +16,10 @@ use iwant_read::{
 use self::concept::Part;
 pub use self::concept::{Answer, Concept, Grade};
 pub use self::essential::{Dispensable, Needs};
-pub use self::kinship::Closeness;
 use self::kinship::{Kinship, Signs};
 pub use self::score::{Merit, Score, Tier};
 use crate::meaning::Bearing;
+pub use crate::meaning::Closeness;
 
 /// What is left of the credit when the listing is not the kind of thing that was asked for.
 const OTHER_KIND: f32 = 0.575;

@@ -8,16 +8,16 @@ mod terms;
 pub(crate) mod title;
 
 use iwant_core::name::fold;
-use iwant_core::rules::{Facts, Point};
+use iwant_core::rules::{Facts, Point, Specs};
 use iwant_core::{Category, Listing, Mode};
 
 pub use self::facets::Facet;
 pub(crate) use self::facts::TextFacts;
 use self::terms::Terms;
 use crate::place::{self, Place, Whereabouts};
+use crate::term;
 use crate::token::{self, Token};
-use crate::vocabulary::Class;
-use crate::{Reader, term};
+use crate::vocabulary::{Class, Vocabulary};
 
 /// Bytes of a description that are read. Further on, it is mostly about the shop.
 const DESCRIPTION_BYTES: usize = 1000;
@@ -104,9 +104,13 @@ impl ListingReading {
     }
 }
 
-pub(crate) fn read(reader: &Reader, listing: &Listing) -> ListingReading {
-    let vocabulary = &reader.vocabulary;
-    let (mut terms, mut facts) = (Terms::new(), Facts::of(listing, &reader.specs));
+pub(crate) fn read(
+    listing: &Listing,
+    vocabulary: &Vocabulary,
+    specs: &Specs,
+    text_facts: &TextFacts,
+) -> ListingReading {
+    let (mut terms, mut facts) = (Terms::new(), Facts::of(listing, specs));
 
     let folded_title = fold(&listing.title);
     let mut title = token::tokens(&folded_title, vocabulary);
@@ -135,11 +139,11 @@ pub(crate) fn read(reader: &Reader, listing: &Listing) -> ListingReading {
     let kind = filed.or(head_word).unwrap_or_default().trim().to_lowercase();
     facts.set_kind(&kind);
     facts.or_brand_from(&folded_title);
-    reader.text_facts.add(&mut facts, &folded_title, &title, &roles);
-    reader.text_facts.add(&mut facts, &folded_description, &description, &[]);
+    text_facts.add(&mut facts, &folded_title, &title, &roles);
+    text_facts.add(&mut facts, &folded_description, &description, &[]);
     facts::add_sizes(&mut facts, &title, &roles);
     let is_a_service = listing.category == Some(Category::Services);
-    if is_immovable || is_a_service || reader.text_facts.show_a_home_or_a_vehicle(&facts) {
+    if is_immovable || is_a_service || text_facts.show_a_home_or_a_vehicle(&facts) {
         facts.or_immovable();
     }
     if let Some(whereabouts) = Whereabouts::of(listing) {

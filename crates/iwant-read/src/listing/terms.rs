@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::Role;
 use super::title::is_extended;
 use crate::term;
-use crate::token::{Kind, Token};
+use crate::token::{self, Kind, Token};
 use crate::vocabulary::Class;
 
 /// They lie in one buffer, which spares an allocation for each.
@@ -84,7 +84,7 @@ impl Terms {
             self.push_token(token, role(index).min(most));
             if index > 0 && token.gap.is_close() {
                 let stronger = role(index).max(role(index - 1));
-                self.push(&term::pair(&tokens[index - 1], token), stronger.min(most));
+                self.push(&token::pair(&tokens[index - 1], token), stronger.min(most));
             }
         }
     }

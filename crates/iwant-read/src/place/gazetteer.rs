@@ -59,10 +59,10 @@ pub(crate) struct Region {
 #[derive(Debug)]
 pub(crate) struct Town {
     name: Name,
-    pub(super) region: &'static Region,
+    pub(crate) region: &'static Region,
     centre: [f32; 2],
     /// Among its country's largest.
-    pub(super) is_major: bool,
+    pub(crate) is_major: bool,
 }
 
 impl Region {
@@ -78,7 +78,7 @@ impl Region {
     }
 
     /// As people write it after a town.
-    pub(super) fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         match self.abbreviation {
             "" => format!("{}, {}", self.name, self.country),
             abbreviation => abbreviation.into(),
@@ -95,7 +95,7 @@ impl Town {
         Some(Self { name, region, centre, is_major: fields.next()? == "1" })
     }
 
-    pub(super) fn centre(&self) -> Point {
+    pub(crate) fn centre(&self) -> Point {
         Point { lat: self.centre[0].into(), lng: self.centre[1].into() }
     }
 }
@@ -106,7 +106,7 @@ pub(super) fn town_name(words: &[&str]) -> Name {
     usual("towns", name).map_or(name, Name::of)
 }
 
-pub(super) fn towns(name: Name) -> impl Iterator<Item = &'static Town> {
+pub(crate) fn towns(name: Name) -> impl Iterator<Item = &'static Town> {
     let first = ALL_TOWNS.partition_point(|town| town.name < name);
     ALL_TOWNS[first..].iter().take_while(move |town| town.name == name)
 }

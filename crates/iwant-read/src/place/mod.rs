@@ -1,7 +1,7 @@
 //! Reading a place's name: a town, a region, a country, or a town with either after it.
 
-mod gazetteer;
-mod sought;
+pub(crate) mod gazetteer;
+mod title;
 
 use iwant_core::Listing;
 use iwant_core::name::{Name, fold, words};
@@ -9,7 +9,7 @@ use iwant_core::rules::Point;
 
 pub(crate) use self::gazetteer::EDITION;
 use self::gazetteer::{Region, Town};
-pub(crate) use self::sought::{Sought, in_title};
+pub(crate) use self::title::in_title;
 
 /// The most words of a region's or a country's name.
 const QUALIFIER_WORDS: usize = 4;
@@ -21,9 +21,9 @@ const MOST_WORDS: usize = 16;
 /// What a text says about a place.
 #[derive(Debug, Default)]
 pub(crate) struct Place {
-    town: Option<Name>,
+    pub(crate) town: Option<Name>,
     /// The gazetteer's towns that it can be.
-    towns: Vec<&'static Town>,
+    pub(crate) towns: Vec<&'static Town>,
     /// The regions that it can mean, if it names one.
     regions: Vec<&'static Region>,
     country: Option<&'static str>,
@@ -105,19 +105,19 @@ impl Place {
         (self.town, self.towns) = (Some(name), gazetteer::towns(name).filter(is_within).collect());
     }
 
-    fn is_qualified(&self) -> bool {
+    pub(crate) fn is_qualified(&self) -> bool {
         !self.regions.is_empty() || self.country.is_some()
     }
 
     /// Keeps the towns that pass a test, if any does.
-    fn prefer(&mut self, is_likely: impl Fn(&Town) -> bool) {
+    pub(crate) fn prefer(&mut self, is_likely: impl Fn(&Town) -> bool) {
         if self.towns.iter().any(|town| is_likely(town)) {
             self.towns.retain(|town| is_likely(town));
         }
     }
 
     /// The regions that it may lie in.
-    fn possible_regions(&self) -> Vec<&'static Region> {
+    pub(crate) fn possible_regions(&self) -> Vec<&'static Region> {
         let mut regions: Vec<_> = self.towns.iter().map(|town| town.region).collect();
         regions.dedup();
         if regions.is_empty() { self.regions.clone() } else { regions }
@@ -136,7 +136,7 @@ impl Place {
     }
 }
 
-fn town_in(town: Name, region: &Region) -> Name {
+pub(crate) fn town_in(town: Name, region: &Region) -> Name {
     town.and(&region.id().number().to_string())
 }
 

@@ -309,6 +309,12 @@ fn has_unit(text: &str) -> bool {
     Quantity::parse(text).is_some_and(|quantity| quantity.unit.is_some())
 }
 
+/// The parts of the term for two neighbours. It is also that of the two written as one word.
+pub(crate) fn pair<'t>(first: &'t Token<'_>, second: &'t Token<'_>) -> [&'t str; 3] {
+    let are_numbers = matches!((first.kind, second.kind), (Kind::Number(_), Kind::Number(_)));
+    [&first.term, if are_numbers { "x" } else { "" }, &second.term]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

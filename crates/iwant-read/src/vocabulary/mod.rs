@@ -12,7 +12,7 @@ use iwant_core::{Currency, Error, Period, Result};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::class::Class;
-use crate::{term, token};
+use crate::token;
 
 const ENGLISH: &str = include_str!("en.txt");
 const OTHER_TABLES: &[(&str, &str)] = &[
@@ -179,7 +179,7 @@ impl Vocabulary {
     fn term_of(&self, name: &str) -> Result<String> {
         match token::tokens(&fold(name), self).as_slice() {
             [word] => Ok(word.term.to_string()),
-            [first, second] => Ok(term::pair(first, second).concat()),
+            [first, second] => Ok(token::pair(first, second).concat()),
             _ => Err(Error::invalid("synonyms", format_args!("{name:?} must be one or two words"))),
         }
     }

@@ -7,8 +7,7 @@ use iwant_core::rules::vehicles::is_only_a_make;
 
 use super::title::Title;
 use crate::listing::title::is_common;
-use crate::term;
-use crate::token::{Gap, Kind, Token};
+use crate::token::{self, Gap, Kind, Token};
 use crate::vocabulary::Class;
 
 /// Beyond these, further choices are dropped.
@@ -146,7 +145,7 @@ impl<'a> Fork<'_, 'a> {
     }
 
     fn follows(&self, first: usize, second: usize) -> bool {
-        self.title.census.has(&term::pair(&self.tokens[first], &self.tokens[second]).concat())
+        self.title.census.has(&token::pair(&self.tokens[first], &self.tokens[second]).concat())
     }
 }
 

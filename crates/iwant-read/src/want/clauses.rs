@@ -4,10 +4,10 @@ use iwant_core::rules::vehicles::is_only_a_make;
 
 use super::title::Title;
 use super::wording::{Clause, Thing};
+use crate::Census;
 use crate::listing::title::{self, is_common};
 use crate::token::{self, Gap, Kind, Token};
 use crate::vocabulary::{Class, Vocabulary};
-use crate::{Census, term};
 
 /// The most words of a verb such as "track down".
 const VERB_WORDS: usize = 2;
@@ -105,7 +105,7 @@ impl Sentence<'_> {
     /// How many listings have a token and the next one side by side.
     fn together(&self, at: usize) -> u64 {
         self.next(at)
-            .map_or(0, |next| self.census.count(&term::pair(&self.tokens[at], next).concat()))
+            .map_or(0, |next| self.census.count(&token::pair(&self.tokens[at], next).concat()))
     }
 
     /// The catalogue knows that a "can opener" or "fine point" is no talk.

@@ -4,7 +4,7 @@ use iwant_core::name::words;
 
 use super::clauses::Counted;
 use crate::census::Nearby;
-use crate::token::{Gap, Kind, Token};
+use crate::token::{self, Gap, Kind, Token};
 use crate::vocabulary::{Class, Vocabulary};
 use crate::{Census, term};
 
@@ -105,7 +105,8 @@ pub(super) fn of(
     let pairs = [at, at + 1].into_iter().filter_map(|second| {
         let [one, other] = tokens.get(second.checked_sub(1)?..=second)? else { return None };
         let are_linked = (counts(second - 1) && counts(second)) || other.is(Class::IN);
-        let pair = (are_linked && other.gap.is_close()).then(|| term::pair(one, other).concat())?;
+        let pair =
+            (are_linked && other.gap.is_close()).then(|| token::pair(one, other).concat())?;
         Some((census.count(&pair), pair, second == at, other.gap == Gap::Times))
     });
     let pairs: Vec<_> = pairs.collect();

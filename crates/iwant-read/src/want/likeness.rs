@@ -10,7 +10,7 @@ use crate::token::{self, Gap, Token};
 use crate::{Census, Reader, term};
 
 /// The example's kind is the thing, and its other words only rank.
-pub(crate) fn read_likeness(
+pub(super) fn read_likeness(
     reader: &Reader,
     title: &str,
     example: &Listing,
@@ -76,7 +76,7 @@ impl Title<'_> {
         (likeness.of, named.thing, named.head) = (named.keywords(), Thing::Need, None);
         let tokens = token::tokens(&likeness.of, &self.reader.vocabulary);
         let term = match &tokens[..] {
-            [first, second, ..] => term::pair(first, second).concat(),
+            [first, second, ..] => token::pair(first, second).concat(),
             [only] => only.term.to_string(),
             [] => return,
         };

@@ -10,18 +10,20 @@ mod gist;
 mod likeness;
 mod named;
 mod negation;
+mod place;
 mod rules;
 mod several;
 mod subject;
 mod title;
 mod wording;
 
+use iwant_core::Listing;
 use iwant_core::name::fold;
 use iwant_core::rules::vehicles::is_only_a_make;
 
 use self::clauses::{Counted, Phrasing};
 pub use self::forms::{Fidelity, Form};
-pub(crate) use self::likeness::read_likeness;
+use self::likeness::read_likeness;
 pub use self::rules::Setting;
 use self::title::Title;
 pub use self::wording::{Choice, Clause, Exclusion, Likeness, Nature, Thing, Word, Wording};
@@ -35,7 +37,19 @@ const MOST_WORDS: usize = 32;
 /// Words of a description that count, as remarks.
 const DESCRIPTION_WORDS: usize = 4;
 
-pub(crate) fn read(reader: &Reader, title: &str, description: &str, census: &Census) -> Wording {
+impl Reader {
+    /// Reads a Want for things like a listing. Its title may add limits and details.
+    pub fn read_likeness(&self, title: &str, example: &Listing, census: &Census) -> Wording {
+        read_likeness(self, title, example, census)
+    }
+
+    /// Reads what a Want's words ask for. Its rules follow from [`Self::read_rules`].
+    pub fn read_title(&self, title: &str, description: &str, census: &Census) -> Wording {
+        read(self, title, description, census)
+    }
+}
+
+fn read(reader: &Reader, title: &str, description: &str, census: &Census) -> Wording {
     let (text, description) = (fold(title), fold(description));
     let mut title = Title::new(&text, reader, census);
     title.wording.identities.push(term::title(&text));

@@ -7,10 +7,11 @@ use iwant_core::rules::{Attribute, Force, SpecKind, Subject};
 use serde_json::Value;
 
 use super::clauses::Counted;
+use super::place::Sought;
 use super::subject::range;
 use super::title::Title;
 use super::wording::{Clause, Likeness};
-use crate::place::{self, Place, Sought};
+use crate::place::{self, Place};
 use crate::term;
 use crate::token::{Gap, Kind, Token};
 use crate::vocabulary::Class;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::title::Title;
 use super::wording::Exclusion;
 use crate::term;
-use crate::token::{Gap, Kind, Token};
+use crate::token::{self, Gap, Kind, Token};
 use crate::vocabulary::Class;
 
 /// The most words of a name that is ruled out.
@@ -219,7 +219,7 @@ impl Title<'_> {
     fn rule_out(&mut self, name: Range<usize>) {
         let (label, words) = (self.said(name.clone()), &self.tokens[name.clone()]);
         let term = match words {
-            [first, second] => term::pair(first, second).concat(),
+            [first, second] => token::pair(first, second).concat(),
             _ => words[0].measure().unwrap_or(words[0].term.to_string()),
         };
         // A "tub without tub surround" is still a tub.

@@ -4,8 +4,8 @@ use iwant_core::measure::Span;
 use iwant_core::rules::{Attribute, Criteria, Force, Implied, Limit, Subject};
 use iwant_core::{Amount, Currency, Demand, Period, Timestamp};
 
+use super::place::Sought;
 use super::wording::{Stated, Wording};
-use crate::place::Sought;
 use crate::{Census, Reader, term};
 
 /// What a Want's rules depend on, besides the Want.

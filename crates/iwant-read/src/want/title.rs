@@ -7,7 +7,7 @@ use iwant_core::rules::{Force, Limit, Subject};
 use super::wording::{Stated, Wording};
 use crate::token::{self, Gap, Token};
 use crate::vocabulary::{Class, Vocabulary};
-use crate::{Census, Reader, term};
+use crate::{Census, Reader};
 
 /// The most limits that are read from one title.
 const MOST_LIMITS: usize = 16;
@@ -61,7 +61,7 @@ impl<'a> Title<'a> {
     /// Whether some listing has a token and the one before it side by side.
     pub(super) fn is_known_pair(&self, second: usize) -> bool {
         let first = self.previous(second);
-        first.is_some_and(|it| self.census.has(&term::pair(it, &self.tokens[second]).concat()))
+        first.is_some_and(|it| self.census.has(&token::pair(it, &self.tokens[second]).concat()))
     }
 
     /// Whether a thing is named among these tokens.

@@ -8,7 +8,7 @@ use iwant_core::rules::{Force, Limit, Subject};
 use iwant_core::{Currency, Period};
 
 use super::Form;
-use crate::place::Sought;
+use super::place::Sought;
 use crate::term;
 
 /// A title as it was read. Wants that differ only in the rules that they send can share it.

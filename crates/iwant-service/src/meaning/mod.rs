@@ -15,8 +15,8 @@ use iwant_store::vectors::VectorStore;
 
 pub use self::embedding::Embedding;
 use crate::discovery::Readiness;
+use crate::finding::{Finding, State};
 use crate::jobs::{Job, Progress};
-use crate::monitor::{Finding, State};
 
 /// What the store records for words alone. With no record, nobody has chosen yet.
 const WORDS: &str = "off";

@@ -71,7 +71,7 @@ struct NotifyArguments {
 struct WantArguments {
     #[serde(flatten, deserialize_with = "wire::with_paths")]
     demand: Demand,
-    #[serde(default, deserialize_with = "wire::until")]
+    #[serde(default, deserialize_with = "Timestamp::deserialize_end")]
     expires_at: Option<Timestamp>,
     protocol_version: Option<ProtocolVersion>,
     #[serde(rename = "x_iwant_no_budget")]

@@ -36,7 +36,7 @@ impl Share {
         if let Some((shards, _)) = latest.filter(|&(_, at)| (at..at + HEARTBEAT).contains(&now)) {
             return Ok(shards);
         }
-        let alive = self.watches.store.attend(&self.worker, now + SILENCE, now).await?;
+        let alive = self.watches.store.heartbeat(&self.worker, now + SILENCE, now).await?;
         Ok(latest.insert((divide(&alive, &self.worker), now)).0)
     }
 
@@ -44,7 +44,7 @@ impl Share {
     pub(super) async fn leave(&self) -> Result<()> {
         if self.latest.lock().await.take().is_some() {
             let now = self.watches.context.now();
-            self.watches.store.attend(&self.worker, now, now).await?;
+            self.watches.store.heartbeat(&self.worker, now, now).await?;
         }
         Ok(())
     }

@@ -169,15 +169,20 @@ async fn reschedule(tx: &mut Transaction, checks: &[&Check], now: Timestamp) -> 
 
 #[async_trait]
 impl CheckStore for SqlStore {
-    async fn attend(&self, worker: &str, until: Timestamp, now: Timestamp) -> Result<Vec<String>> {
+    async fn heartbeat(
+        &self,
+        worker: &str,
+        until: Timestamp,
+        now: Timestamp,
+    ) -> Result<Vec<String>> {
         let mut tx = self.db.begin().await?;
         tx.lock("watch workers").await?;
-        let attend = query(
+        let heartbeat = query(
             "INSERT INTO iwant_watch_workers (id, alive_until) VALUES ($1, $2)
              ON CONFLICT (id) DO UPDATE SET alive_until = $2",
             (worker, until),
         );
-        attend.execute(&mut tx).await?;
+        heartbeat.execute(&mut tx).await?;
         query("DELETE FROM iwant_watch_workers WHERE alive_until <= $1", (now,))
             .execute(&mut tx)
             .await?;

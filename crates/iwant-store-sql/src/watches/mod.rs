@@ -16,7 +16,7 @@ use iwant_store::Result;
 use iwant_store::watches::Number;
 
 use crate::db::{Database, Json, Transaction, query};
-use crate::wants::with_status;
+use crate::want_rows::with_status;
 
 /// A statement that reads [`WatchRow`]s, given its condition on the watch `w`.
 macro_rules! select_watches {

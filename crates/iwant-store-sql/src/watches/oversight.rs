@@ -10,7 +10,7 @@ use iwant_store::{Owner, Result};
 use super::{select_watches, watch_at};
 use crate::SqlStore;
 use crate::db::query;
-use crate::wants::owner;
+use crate::want_rows::owner;
 
 /// A watch's status at `$1`.
 macro_rules! status {

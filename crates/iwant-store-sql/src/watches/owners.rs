@@ -13,7 +13,7 @@ use super::{begin, draw, end, insert_events, pause, select_watches, watch_at};
 use crate::SqlStore;
 use crate::db::{Json, Target, Transaction, digest, query};
 use crate::reports::note_want;
-use crate::wants::{claim_token, end_user, insert_want};
+use crate::want_rows::{claim_token, end_user, insert_want};
 
 const CREATE_WATCH: &str = "create_watch";
 

@@ -18,7 +18,7 @@ async fn the_backlog_is_what_is_due(store: &(impl OversightStore + Store)) {
     assert_eq!(store.backlog(at(20)).await.unwrap(), Backlog::default());
     started(store, 1).await;
     store.create_watch(&owner(), &incoming(2), None, ROOMY).await.unwrap();
-    store.attend("worker", at(30), at(20)).await.unwrap();
+    store.heartbeat("worker", at(30), at(20)).await.unwrap();
 
     let due = Backlog { check: Some(at(1)), delivery: Some(at(10)), mail: None, workers: 1 };
     assert_eq!(store.backlog(at(20)).await.unwrap(), due);

@@ -272,9 +272,9 @@ async fn following_goes_back_for_a_newcomer(store: &impl Store) {
     let joined =
         async |shards| store.joined_watches(Shards(shards), 0, 10, at(10)).await.unwrap().len();
     assert_eq!(joined(0xffff_0000).await + joined(0x0000_ffff).await, 2);
-    assert_eq!(store.attend("b", at(20), at(0)).await.unwrap(), ["b"]);
-    assert_eq!(store.attend("a", at(30), at(19)).await.unwrap(), ["a", "b"]);
-    assert_eq!(store.attend("a", at(30), at(20)).await.unwrap(), ["a"]);
+    assert_eq!(store.heartbeat("b", at(20), at(0)).await.unwrap(), ["b"]);
+    assert_eq!(store.heartbeat("a", at(30), at(19)).await.unwrap(), ["a", "b"]);
+    assert_eq!(store.heartbeat("a", at(30), at(20)).await.unwrap(), ["a"]);
 }
 
 async fn a_lost_lease_records_nothing(store: &impl Store) {

@@ -164,7 +164,12 @@ pub struct Check {
 pub trait CheckStore: Send + Sync {
     /// Notes that a worker is alive until then, and returns all that are alive at `now`. An
     /// `until` that is not after `now` takes the worker off the list.
-    async fn attend(&self, worker: &str, until: Timestamp, now: Timestamp) -> Result<Vec<String>>;
+    async fn heartbeat(
+        &self,
+        worker: &str,
+        until: Timestamp,
+        now: Timestamp,
+    ) -> Result<Vec<String>>;
 
     /// Names the change feed and the live sources in use. If the feed is another than last time,
     /// following starts over. If the sources are, every watch's next check is a live one.

@@ -10,7 +10,7 @@ use tempfile::SpooledTempFile;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
-use crate::read::Each;
+use crate::record::Each;
 use crate::{Error, Result};
 
 /// A batch is one transaction: large enough to be fast, short enough to let other writers in.

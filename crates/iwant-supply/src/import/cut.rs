@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::Report;
-use crate::read::Reading;
+use crate::record::Reading;
 
 /// A run of missing listings at the end is a cut, if chance gives one less often than this.
 const CHANCE: f64 = 0.001;

@@ -13,7 +13,8 @@ use serde::Serialize;
 
 use self::batches::{BATCH_LISTINGS, Batches, Waiting};
 use self::cut::{Comparison, Memory};
-use crate::read::{self, Reading};
+use crate::read;
+use crate::record::Reading;
 use crate::{Error, Feed, ReadOptions, Report, Result};
 
 const SOURCE_NAME_CHARS: usize = 64;

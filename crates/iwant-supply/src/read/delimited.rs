@@ -8,7 +8,8 @@ use csv::{ReaderBuilder, StringRecord};
 use super::header::{Header, ROWS_ABOVE_HEADER};
 use super::table::{Cell, TOO_MANY_CELLS, Table};
 use super::text::Text;
-use super::{Position, Sink, Skip};
+use crate::record::{Position, Sink};
+use crate::skip::Skip;
 use crate::{Error, ReadOptions, Result, SkipReason};
 
 /// Put after the last line. The parser forgives a quote that is never closed, and then this

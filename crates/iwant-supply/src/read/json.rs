@@ -9,9 +9,9 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 use super::text::{Gauge, Text};
-use super::{Position, Sink, Skip};
 use crate::platform::{Medium, Platform};
-use crate::record::{Products, Vocabulary, member};
+use crate::record::{Position, Products, Sink, Vocabulary, member};
+use crate::skip::Skip;
 use crate::value::{fold, price};
 use crate::{Error, Format, Result, SkipReason};
 

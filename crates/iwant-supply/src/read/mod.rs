@@ -6,7 +6,6 @@ mod encoding;
 mod header;
 mod json;
 mod page;
-mod sink;
 mod table;
 mod text;
 mod unpack;
@@ -14,14 +13,46 @@ mod unpack;
 mod workbook;
 mod xml;
 
-use iwant_core::Timestamp;
+use std::ops::ControlFlow;
 
-pub(crate) use self::encoding::encoding_named;
-pub(crate) use self::sink::{Each, Notes, Position, Reading, Sink, Skip};
+use iwant_core::{Listing, Timestamp};
+
+use self::encoding::encoding_named;
 use self::text::{Gauge, Text, is_blank};
 use self::unpack::Content;
-pub(crate) use self::unpack::Counted;
-use crate::{Error, Feed, ReadOptions, Result};
+use crate::platform::{Medium, Platform};
+use crate::record::{Each, Reading, Sink, Vocabulary};
+use crate::{Error, Feed, ReadOptions, Report, Result};
+
+impl Feed {
+    /// Hands over each [cleaned](Listing::cleaned) listing, with the price in force at `now`.
+    /// It blocks, so keep it off async threads.
+    ///
+    /// # Errors
+    ///
+    /// When the feed fails before its first row, and when it has a column or a value that may decide
+    /// a price or an offer and is not understood: then discard what was handed over. Any other later failure is in [`Report::errors`].
+    pub fn read(
+        self,
+        options: &ReadOptions,
+        now: Timestamp,
+        mut each: impl FnMut(Listing) -> ControlFlow<()>,
+    ) -> Result<Report> {
+        read(self, options, now, &mut |listing, _| each(listing)).map(|reading| reading.report)
+    }
+}
+
+impl ReadOptions {
+    /// Finds the mistakes that show without a feed.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] for an unknown encoding, or an unknown field in the map.
+    pub fn check(&self) -> Result<()> {
+        self.encoding.as_deref().map(encoding_named).transpose()?;
+        Vocabulary::new(Platform::of(Medium::Table, &[], None), &[], self).map(drop)
+    }
+}
 
 pub(crate) fn read(
     feed: Feed,

@@ -7,9 +7,9 @@ use iwant_core::limits::REPLY_BYTES;
 use regex::Regex;
 
 use super::text::Text;
-use super::{Position, Sink, Skip};
 use crate::platform::{Medium, Platform};
-use crate::record::{Products, Vocabulary};
+use crate::record::{Position, Products, Sink, Vocabulary};
+use crate::skip::Skip;
 use crate::value::pattern;
 use crate::{Error, Format, Result, SkipReason};
 

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::header::Header;
-use super::{Position, Sink, Skip};
-use crate::record::{Column, Field, Products, Record};
+use crate::record::{Column, Field, Position, Products, Record, Sink};
+use crate::skip::Skip;
 use crate::value::price::Written;
 use crate::{Format, Result, SkipReason};
 

@@ -9,6 +9,7 @@ use iwant_core::limits::RECORD_BYTES;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
+use crate::feed::Counted;
 use crate::{Error, Result};
 
 const FEED_BYTES: u64 = 20 << 30;
@@ -137,18 +138,6 @@ impl io::Write for BoundedRuns {
 impl From<ZipError> for Error {
     fn from(error: ZipError) -> Self {
         Self::Unreadable(format!("the zip or workbook is damaged or cut off: {error}"))
-    }
-}
-
-/// Tells the length of each read.
-pub(crate) struct Counted<R, F> {
-    pub input: R,
-    pub advance: F,
-}
-
-impl<R: Read, F: FnMut(u64)> Read for Counted<R, F> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.input.read(buffer).inspect(|&length| (self.advance)(length as u64))
     }
 }
 

@@ -7,7 +7,7 @@ use calamine::{DataRef, NumberFormat, Reader as _, SheetType, SheetVisible, Xlsx
 
 use super::header::{Header, ROWS_ABOVE_HEADER};
 use super::table::{Cell, Table};
-use super::{Position, Sink};
+use crate::record::{Position, Sink};
 use crate::value::price::{Written, currencies_of};
 use crate::{Error, Result};
 

@@ -13,9 +13,9 @@ use serde_json::Value;
 
 use super::element::{Closed, Element, attributes_of, local};
 use super::text::Text;
-use super::{Position, Sink, Skip};
 use crate::platform::{Medium, Platform};
-use crate::record::{Field, Products, Record, Vocabulary};
+use crate::record::{Field, Position, Products, Record, Sink, Vocabulary};
+use crate::skip::Skip;
 use crate::value::{fold, html, pattern};
 use crate::{Error, Result, SkipReason};
 

@@ -5,9 +5,10 @@ use std::str::FromStr;
 use iwant_core::text::excerpt;
 use iwant_core::{Condition, JsonObject, Listing, Place, Timestamp};
 
+use super::sink::Notes;
 use super::unknown::Topic;
 use super::{Entry, Field, Naming, Record, Vocabulary};
-use crate::read::{Notes, Skip};
+use crate::skip::Skip;
 use crate::value::date::End;
 use crate::value::{fold, html, standing, words, words_in};
 use crate::{Format, ReadOptions, SkipReason};

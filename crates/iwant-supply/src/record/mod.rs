@@ -13,6 +13,7 @@ mod products;
 mod references;
 mod runs;
 mod schema_org;
+mod sink;
 mod unknown;
 mod vocabulary;
 
@@ -20,10 +21,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::column::{Column, Meaning, option_key};
 pub(crate) use self::field::Field;
-pub(crate) use self::listing::Draft;
 pub(crate) use self::mapping::{fold_name, place_named};
 pub(crate) use self::nested::member;
 pub(crate) use self::products::{Products, Role};
+pub(crate) use self::sink::{Each, Position, Reading, Sink};
 pub(crate) use self::unknown::is_other_price;
 pub(crate) use self::vocabulary::Vocabulary;
 use crate::value::price::Written;

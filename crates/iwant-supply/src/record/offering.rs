@@ -6,7 +6,7 @@ use iwant_core::text::excerpt;
 use super::listing::Reading;
 use super::{Entry, Field};
 use crate::SkipReason;
-use crate::read::Skip;
+use crate::skip::Skip;
 use crate::value::date::{self, End, Unclear};
 use crate::value::standing::{self, Standing};
 use crate::value::words;

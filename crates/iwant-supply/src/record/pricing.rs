@@ -6,7 +6,7 @@ use iwant_core::{Amount, Currency, Listing, Period, Sale};
 use super::listing::Reading;
 use super::{Entry, Field};
 use crate::SkipReason;
-use crate::read::Skip;
+use crate::skip::Skip;
 use crate::value::date::{self, End};
 use crate::value::price::{self, Convention, Written};
 use crate::value::{bare, is_some_amount, period, standing, words};

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::references::References;
 use super::runs::Runs;
+use super::sink::{Position, Sink};
 use super::{Field, Record, Vocabulary, nested, schema_org};
 use crate::Result;
-use crate::read::{Position, Sink};
 
 /// What a row is to its product. A platform's table gives its own words for these.
 #[derive(Clone, Copy, Debug, PartialEq)]

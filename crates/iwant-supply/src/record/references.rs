@@ -5,9 +5,9 @@ use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
+use super::sink::{Position, Sink};
 use super::{Field, Record, Role, Vocabulary};
 use crate::Result;
-use crate::read::{Position, Sink};
 
 pub(super) struct References {
     shelf: Shelf,

@@ -1,7 +1,8 @@
 //! Products whose rows stand together: the first has what the variants share.
 
+use super::sink::{Position, Sink};
 use super::{Field, Naming, Record, Role, Vocabulary};
-use crate::read::{Position, Sink, Skip};
+use crate::skip::Skip;
 use crate::{Result, SkipReason};
 
 /// Rows wait for the end of their product only while they are this small together.

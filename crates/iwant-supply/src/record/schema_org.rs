@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::nested::{member, one_or_many, scalar};
 use super::{Field, Naming, Record, Vocabulary};
-use crate::read::Skip;
+use crate::skip::Skip;
 use crate::{Result, SkipReason};
 
 /// `Product` with its subtypes, and `Book`, which shops use in its place.

@@ -6,7 +6,7 @@ use iwant_core::text::excerpt;
 use iwant_core::{Amount, Currency};
 use unicode_normalization::UnicodeNormalization as _;
 
-use crate::read::Skip;
+use crate::skip::Skip;
 use crate::{DecimalMark, SkipReason};
 
 /// Signs, each with the currencies that use it. One that several use needs a stated currency.

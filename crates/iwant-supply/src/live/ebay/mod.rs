@@ -137,10 +137,9 @@ impl Ebay {
                 "eBay cannot search {} (its error {UNSUPPORTED_MARKETPLACE}); set another marketplace",
                 self.marketplace
             ))),
-            (_, StatusCode::BAD_REQUEST) => Some(iwant_client::Error::from_kind(
-                ErrorKind::InvalidParams,
-                "eBay refused the search",
-            )),
+            (_, StatusCode::BAD_REQUEST) => Some(
+                iwant_core::Error::new(ErrorKind::InvalidParams, "eBay refused the search").into(),
+            ),
             (Some(number), StatusCode::CONFLICT) => {
                 Some(iwant_client::Error::Usage(format!("eBay refused with its error {number}")))
             }

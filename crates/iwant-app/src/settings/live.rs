@@ -5,8 +5,7 @@ use iwant_client::wire::is_confidential;
 use serde::{Deserialize, Deserializer};
 use url::Url;
 
-use crate::settings::Secret;
-use crate::settings::values::{duration, web_url};
+use super::values::{Secret, duration, web_url};
 use crate::{Error, Result};
 
 const EBAY_API: &str = "https://api.ebay.com";
@@ -20,7 +19,7 @@ const SHORTEST_STORAGE: Duration = Duration::from_secs(300);
 
 /// The live sources, by name. There are none until the operator adds one.
 #[derive(Clone, Debug, Default, Deserialize)]
-pub struct LiveSettings(pub(super) BTreeMap<String, SourceSettings>);
+pub struct LiveSettings(pub(crate) BTreeMap<String, SourceSettings>);
 
 impl LiveSettings {
     pub(crate) fn names(&self) -> impl Iterator<Item = String> {
@@ -38,7 +37,7 @@ impl LiveSettings {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Ebay,
     Ucp,
     Iwant,
@@ -46,23 +45,23 @@ pub(super) enum Kind {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct SourceSettings {
-    pub(super) kind: Kind,
+pub(crate) struct SourceSettings {
+    pub(crate) kind: Kind,
     #[serde(default, deserialize_with = "web_url")]
     url: Option<Url>,
     key: Option<Secret>,
     client_id: Option<String>,
     client_secret: Option<Secret>,
-    pub(super) marketplace: Option<String>,
-    pub(super) country: Option<String>,
+    pub(crate) marketplace: Option<String>,
+    pub(crate) country: Option<String>,
     #[serde(default, deserialize_with = "text_or_number")]
-    pub(super) postal_code: Option<String>,
+    pub(crate) postal_code: Option<String>,
     #[serde(default, deserialize_with = "web_url")]
-    pub(super) profile_url: Option<Url>,
+    pub(crate) profile_url: Option<Url>,
     #[serde(default, deserialize_with = "some_duration")]
     deadline: Option<Duration>,
     #[serde(default = "default_cache_for", deserialize_with = "duration")]
-    pub(super) cache_for: Duration,
+    pub(crate) cache_for: Duration,
     daily_calls: Option<u32>,
     #[serde(default, deserialize_with = "some_duration")]
     keep_for: Option<Duration>,
@@ -87,41 +86,41 @@ fn wrong(name: &str, setting: &str, problem: &str) -> Error {
 }
 
 impl SourceSettings {
-    pub(super) fn url(&self, name: &str) -> Result<Url> {
+    pub(crate) fn url(&self, name: &str) -> Result<Url> {
         let usual = EBAY_API.parse().ok().filter(|_| self.kind == Kind::Ebay);
         let url = self.url.clone().or(usual).ok_or_else(|| wrong(name, "url", "is required"))?;
         is_confidential(&url).then_some(url).ok_or_else(|| wrong(name, "url", "must be https"))
     }
 
-    pub(super) fn ebay_keys(&self, name: &str) -> Result<(&str, &str)> {
+    pub(crate) fn ebay_keys(&self, name: &str) -> Result<(&str, &str)> {
         let missing =
             |setting| wrong(name, setting, "is required; it is in your eBay application's keyset");
         let id = self.client_id.as_deref().ok_or_else(|| missing("client_id"))?;
         Ok((id, self.client_secret.as_ref().ok_or_else(|| missing("client_secret"))?.expose()))
     }
 
-    pub(super) fn peer_key(&self, name: &str) -> Result<&str> {
+    pub(crate) fn peer_key(&self, name: &str) -> Result<&str> {
         let missing =
             || wrong(name, "key", "is required; ask that server's operator for an agent's key");
         Ok(self.key.as_ref().ok_or_else(missing)?.expose())
     }
 
     /// Another server gets a second more, so that it can wait out a source of its own.
-    pub(super) fn deadline(&self) -> Duration {
+    pub(crate) fn deadline(&self) -> Duration {
         self.deadline.unwrap_or(Duration::from_secs(if self.kind == Kind::Iwant { 4 } else { 3 }))
     }
 
-    pub(super) fn daily_calls(&self) -> Option<u32> {
+    pub(crate) fn daily_calls(&self) -> Option<u32> {
         self.daily_calls
             .or((self.kind == Kind::Ebay).then_some(EBAY_DAILY_CALLS))
             .filter(|&calls| calls > 0)
     }
 
-    pub(super) fn keep_for(&self) -> Option<Duration> {
+    pub(crate) fn keep_for(&self) -> Option<Duration> {
         self.keep_for.or((self.kind == Kind::Ebay).then_some(EBAY_KEEP_FOR))
     }
 
-    pub(super) fn check(&self, name: &str) -> Result<()> {
+    pub(crate) fn check(&self, name: &str) -> Result<()> {
         iwant_supply::check_source_name(name).map_err(|cause| Error::setting("live", cause))?;
         let is_ebay = self.kind == Kind::Ebay;
         let foreign = [

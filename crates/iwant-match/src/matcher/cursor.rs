@@ -6,7 +6,7 @@ use iwant_core::{Demand, Error, Result};
 use ring::hmac;
 use serde_json::json;
 
-use crate::SearchOptions;
+use super::search::SearchOptions;
 use crate::catalogue::Rank;
 
 /// Where the next page starts.

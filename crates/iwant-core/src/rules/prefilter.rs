@@ -1,5 +1,5 @@
 //! Rules as filters on numeric columns, for an index that runs elsewhere and cannot call
-//! [`Criteria::judge`](super::Criteria::judge). A sieve may let too much through, never too little.
+//! [`Criteria::judge`](super::Criteria::judge). A prefilter may let too much through, never too little.
 
 use super::check::{Check, rent_for};
 use super::facts::{Facts, Stated};
@@ -13,13 +13,13 @@ const SLACK: f64 = 0.02;
 /// A condition on a listing's [columns](Facts::columns), which are few and may have many values,
 /// and on its [marks](Facts::marks), which stand for any number of attributes.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Sieve {
+pub enum Prefilter {
     /// Each holds. With none, everything passes.
-    All(Vec<Sieve>),
+    All(Vec<Prefilter>),
     /// At least one holds.
-    Any(Vec<Sieve>),
+    Any(Vec<Prefilter>),
     /// It does not hold.
-    Not(Box<Sieve>),
+    Not(Box<Prefilter>),
     /// The column has a value between these two, inclusive.
     Within(&'static str, f64, f64),
     /// The column has one of these values.
@@ -30,7 +30,7 @@ pub enum Sieve {
     MarkedWithin(String, String),
 }
 
-impl Sieve {
+impl Prefilter {
     pub(super) const OPEN: Self = Self::All(Vec::new());
 
     fn at_least(column: &'static str, least: f64) -> Self {
@@ -103,7 +103,7 @@ fn spans(stated: Stated) -> impl Iterator<Item = Span> {
 }
 
 impl Facts {
-    /// The numbers that a [`Sieve`] looks at.
+    /// The numbers that a [`Prefilter`] looks at.
     pub fn columns(&self) -> Vec<(&'static str, f64)> {
         let flag = |flag: Option<bool>| flag.map(f64::from);
         let whole = |number: Option<u64>| number.map(|number| number as f64);
@@ -133,7 +133,7 @@ impl Facts {
         general.filter_map(|(column, value)| Some((column, value?))).collect()
     }
 
-    /// What is stated under spec keys and attributes, as words that a [`Sieve`] looks for.
+    /// What is stated under spec keys and attributes, as words that a [`Prefilter`] looks for.
     pub fn marks(&self) -> Vec<String> {
         let mut marks = Vec::new();
         for &(fact, stated) in &self.stated {
@@ -152,56 +152,58 @@ impl Facts {
 
 impl Check {
     /// What meets the rule passes, and what is kept with a flag, if `keeps_flagged`.
-    pub(super) fn sieve(&self, keeps_flagged: bool) -> Sieve {
-        let most = |column, most: f64| Sieve::at_most(column, most);
-        let flagged = |sieve: Sieve, column| sieve.or_silent(column, keeps_flagged);
+    pub(super) fn prefilter(&self, keeps_flagged: bool) -> Prefilter {
+        let most = |column, most: f64| Prefilter::at_most(column, most);
+        let flagged = |prefilter: Prefilter, column| prefilter.or_silent(column, keeps_flagged);
         match self {
-            Self::Currency(currency) => Sieve::is("currency", currency.numeric()),
-            Self::InStock => Sieve::is("in_stock", false).negated(),
+            Self::Currency(currency) => Prefilter::is("currency", currency.numeric()),
+            Self::InStock => Prefilter::is("in_stock", false).negated(),
             Self::Category(wanted) => {
-                Sieve::is("category", *wanted as u8).or_silent("category", true)
+                Prefilter::is("category", *wanted as u8).or_silent("category", true)
             }
-            Self::Mode { used } => Sieve::is("used", *used),
+            Self::Mode { used } => Prefilter::is("used", *used),
             Self::PriceMax(bound) => most("price", *bound as f64),
             Self::RentMax(bound, period) => {
                 most("price", rent_for(*bound, *period, Period::Year) as f64)
             }
-            Self::PriceMin(bound) => Sieve::at_least("price", *bound as f64),
+            Self::PriceMin(bound) => Prefilter::at_least("price", *bound as f64),
             Self::ShippingMax(bound) => flagged(most("shipping", *bound as f64), "shipping"),
             Self::TotalMax(bound) => most("total", *bound as f64),
-            Self::ConditionMin(worst) => Sieve::at_least("condition", (*worst as u8).into()),
-            Self::ConditionExact(wanted) => Sieve::is("condition", *wanted as u8),
-            Self::Unopened => flagged(Sieve::is("unopened", true), "unopened"),
-            Self::Warranty => Sieve::is("warranty", true),
+            Self::ConditionMin(worst) => Prefilter::at_least("condition", (*worst as u8).into()),
+            Self::ConditionExact(wanted) => Prefilter::is("condition", *wanted as u8),
+            Self::Unopened => flagged(Prefilter::is("unopened", true), "unopened"),
+            Self::Warranty => Prefilter::is("warranty", true),
             Self::Deadline(days) | Self::WithinDays(days) => {
                 flagged(most("days", *days as f64), "days")
             }
             Self::ReturnWindow(days) => {
-                flagged(Sieve::at_least("returns", *days as f64), "returns")
+                flagged(Prefilter::at_least("returns", *days as f64), "returns")
             }
-            Self::BrandAllowed(names) => Sieve::named("brand", names),
-            Self::BrandBlocked(names) => Sieve::named("brand", names).negated(),
-            Self::Manufacturer(name) => Sieve::named("manufacturer", &[*name]),
-            Self::Country(names) => Sieve::named("country", names),
-            Self::Kind(names) => Sieve::named("kind", names),
-            Self::Pickup => Sieve::is("pickup", true),
-            Self::Shipping => flagged(Sieve::is("ships", true), "ships"),
+            Self::BrandAllowed(names) => Prefilter::named("brand", names),
+            Self::BrandBlocked(names) => Prefilter::named("brand", names).negated(),
+            Self::Manufacturer(name) => Prefilter::named("manufacturer", &[*name]),
+            Self::Country(names) => Prefilter::named("country", names),
+            Self::Kind(names) => Prefilter::named("kind", names),
+            Self::Pickup => Prefilter::is("pickup", true),
+            Self::Shipping => flagged(Prefilter::is("ships", true), "ships"),
             Self::Place { reach, .. } => {
-                let mut any =
-                    vec![reach.sieve(), Sieve::naming(Facts::PLACE_IN_TITLE, &reach.area.names)];
-                any.extend(reach.unless_shipped.then(|| Sieve::is("ships", false).negated()));
-                Sieve::Any(any).or_silent("lat", reach.keeps_unplaced)
+                let mut any = vec![
+                    reach.prefilter(),
+                    Prefilter::naming(Facts::PLACE_IN_TITLE, &reach.area.names),
+                ];
+                any.extend(reach.unless_shipped.then(|| Prefilter::is("ships", false).negated()));
+                Prefilter::Any(any).or_silent("lat", reach.keeps_unplaced)
             }
-            Self::Property(property) => property.sieve(keeps_flagged),
+            Self::Property(property) => property.prefilter(keeps_flagged),
         }
     }
 
     /// What breaks the rule passes.
-    pub(super) fn sieve_of_broken(&self) -> Sieve {
+    pub(super) fn prefilter_of_broken(&self) -> Prefilter {
         match self {
-            // Their own sieves let some listings through that break them.
-            Self::RentMax(..) | Self::Place { .. } | Self::Property(_) => Sieve::OPEN,
-            _ => self.sieve(true).negated(),
+            // Their own prefilters let some listings through that break them.
+            Self::RentMax(..) | Self::Place { .. } | Self::Property(_) => Prefilter::OPEN,
+            _ => self.prefilter(true).negated(),
         }
     }
 }

@@ -9,7 +9,9 @@ use iwant_core::text::excerpt;
 use iwant_core::{Amount, Listing, Timestamp};
 use unicode_normalization::{UnicodeNormalization as _, is_nfc};
 
-use crate::record::{Draft, Record, Vocabulary};
+use super::listing::Draft;
+use super::{Record, Vocabulary};
+use crate::skip::Skip;
 use crate::{Error, ReadOptions, Report, Result, SkipReason, Skipped, SkippedRow};
 
 /// Enough of a feed's end to tell a cut from chance.
@@ -31,35 +33,6 @@ impl fmt::Display for Position {
             Self::Row(number) => write!(out, "row {number}"),
             Self::Item(number) => write!(out, "item {number}"),
         }
-    }
-}
-
-/// Why one record gives no listing.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Skip {
-    pub reason: SkipReason,
-    pub message: String,
-    pub id: Option<String>,
-    /// Set where it stops the whole import. Of those with one text, only the first is told.
-    pub doubt: Option<String>,
-}
-
-impl Skip {
-    pub(crate) fn new(reason: SkipReason, message: impl fmt::Display) -> Self {
-        Self { reason, message: message.to_string(), id: None, doubt: None }
-    }
-
-    pub(crate) fn missing(reason: SkipReason, field: &str) -> Self {
-        Self::new(
-            reason,
-            format_args!(
-                "it has no {field}; if the feed has one under another name, add --map {field}=NAME"
-            ),
-        )
-    }
-
-    pub(crate) fn with_id(self, id: Option<&str>) -> Self {
-        Self { id: id.map(|id| id.trim().to_owned()), ..self }
     }
 }
 
@@ -150,7 +123,7 @@ pub(crate) struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub(super) fn new(options: &'a ReadOptions, now: Timestamp, each: Each<'a>) -> Self {
+    pub(crate) fn new(options: &'a ReadOptions, now: Timestamp, each: Each<'a>) -> Self {
         let (reading, notes) = Default::default();
         Self { options, reading, notes, can_stop: true, now, each, doubts: Vec::new() }
     }
@@ -223,7 +196,7 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
-    pub(super) fn into_reading(mut self) -> Result<Reading> {
+    pub(crate) fn into_reading(mut self) -> Result<Reading> {
         if self.doubts.is_empty() {
             self.reading.report.notes = self.notes.0.into_iter().map(|(_, text)| text).collect();
             return Ok(self.reading);
