@@ -7,6 +7,7 @@ use iwant_core::text::{clean_line, is_loopback};
 pub use iwant_http::pages::DEFAULT_TEMPLATES;
 use iwant_http::pages::{Pages, Site, Templates};
 use iwant_mail::{Folder, Mailer, Sender, Smtp};
+use iwant_service::alerts::AlertRecords;
 use iwant_service::interests::{Holder, Interests, NewSeller, Policy};
 use iwant_service::people::{AddressProof, Flow, Outbox, PersonalRecords, Privacy, Secrets};
 use iwant_store::listings::ListingLookup;
@@ -16,7 +17,7 @@ use url::Url;
 use crate::error::Doing as _;
 use crate::parts::Parts;
 use crate::settings::HolderSettings;
-use crate::{Base, Error, Result, Settings, alerts};
+use crate::{Base, Error, Result, Settings};
 
 const DEMO_SELLERS: u32 = 5;
 const DAY_SECONDS: u64 = 24 * 60 * 60;
@@ -33,7 +34,7 @@ pub fn privacy(base: &Base) -> Privacy {
 
 fn privacy_of(base: &Base, interests: Arc<Interests>) -> Privacy {
     let mut records: Vec<Arc<dyn PersonalRecords>> = vec![interests];
-    records.extend(alerts::records(base).map(|alerts| alerts as _));
+    records.extend(alert_records(base).map(|alerts| alerts as _));
     Privacy {
         proof: proof(base),
         secrets: Secrets::new(base.context.clone()),
@@ -42,6 +43,15 @@ fn privacy_of(base: &Base, interests: Arc<Interests>) -> Privacy {
         mail_retention: iwant_offer::RETENTION,
         records,
     }
+}
+
+/// What is kept about people with alerts, if the store can keep any.
+pub(crate) fn alert_records(base: &Base) -> Option<Arc<AlertRecords>> {
+    Some(Arc::new(AlertRecords {
+        secrets: Secrets::new(base.context.clone()),
+        store: base.stores.alerts.clone()?,
+        copies: Arc::new(mail_folder(&base.settings)),
+    }))
 }
 
 pub(crate) fn proof(base: &Base) -> AddressProof {
@@ -161,7 +171,7 @@ fn smtp(settings: &Settings) -> Result<Option<Smtp>> {
     Ok(Some(smtp.greeting_as(settings.public_url().domain())))
 }
 
-pub(crate) fn mail_folder(settings: &Settings) -> Folder {
+fn mail_folder(settings: &Settings) -> Folder {
     Folder::new(settings.data_dir.join("outbox"))
 }
 

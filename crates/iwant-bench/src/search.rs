@@ -122,7 +122,7 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<()> {
             record(engine.name(), measure(engine, &lasting(time)).await?, results);
             let with_facets = |number: usize| {
                 let ceiling = arguments.ceiling + number as u64 % CEILING_SPREAD;
-                engine.search_with_facets(queries[number % queries.len()], ceiling)
+                engine.search_with_facets(&queries[number % queries.len()], ceiling)
             };
             if let Some(first) = with_facets(0).filter(|_| arguments.catalogue.facets) {
                 call(first).await?;

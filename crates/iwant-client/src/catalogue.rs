@@ -1,7 +1,7 @@
-//! Single listings, and what things cost. These tools are iwant's own.
+//! Single listings, bundles, and what things cost. These tools are iwant's own.
 
-use iwant_core::{Amount, Currency, Demand, Listing, Mode};
-use serde::Deserialize;
+use iwant_core::{Amount, Currency, Demand, Listing, Match, Mode};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::retry::Repeat::Harmless;
@@ -47,11 +47,59 @@ pub struct PriceRange {
     pub max_cents: Amount,
 }
 
+/// Sets of several things within one budget.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Bundles {
+    /// The best first.
+    pub bundles: Vec<Bundle>,
+    /// The positions, from 0, of the items that nothing matches.
+    #[serde(default)]
+    pub unavailable_items: Vec<usize>,
+    /// Where none fits the budget, the one that comes nearest.
+    pub cheapest: Option<Bundle>,
+    /// A source failed, so there may be better ones.
+    pub degraded: bool,
+    /// What was not applied as sent, and why there is none.
+    #[serde(default, rename = "x_iwant_notes")]
+    pub notes: Vec<String>,
+}
+
+/// One match for each item.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Bundle {
+    /// Each price times its item's quantity, without shipping.
+    pub total_cents: Amount,
+    /// In the order of the items.
+    pub matches: Vec<Match>,
+}
+
 impl Client {
     /// Reads a listing of the catalogue whole, by a match's `source` and `source_id`.
     pub async fn get_listing(&self, source: &str, source_id: &str) -> Result<Listing> {
         let name = json!({"source": source, "source_id": source_id});
         self.tool("demand.get_listing", Harmless, &name).await
+    }
+
+    /// Finds several things, each in its quantity, within one budget.
+    pub async fn search_bundle(
+        &self,
+        items: &[(Demand, u32)],
+        budget: Amount,
+        currency: Currency,
+    ) -> Result<Bundles> {
+        #[derive(Serialize)]
+        struct Item<'a> {
+            #[serde(flatten)]
+            demand: &'a Demand,
+            quantity: u32,
+        }
+
+        let items: Vec<_> =
+            items.iter().map(|&(ref demand, quantity)| Item { demand, quantity }).collect();
+        let arguments = json!({"items": items, "price_cents": budget, "price_currency": currency});
+        self.tool("demand.search_bundle", Harmless, &arguments).await
     }
 
     /// Asks what a thing costs. Price limits are lifted, and other rules apply.

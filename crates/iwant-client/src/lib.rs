@@ -29,16 +29,20 @@ mod holder;
 mod interests;
 mod link;
 mod retry;
+mod supply;
 mod wants;
 mod watches;
 #[doc(hidden)]
 pub mod wire;
 
-pub use catalogue::{PriceRange, Prices};
+pub use catalogue::{Bundle, Bundles, PriceRange, Prices};
 pub use client::{Client, ClientBuilder};
 pub use discovery::{Capabilities, Term, Vertical, Vocabulary};
 pub use error::{Error, Result};
 pub use holder::RemoteHolder;
 pub use iwant_core::interest::{InterestReply, WrittenBy};
 pub use link::{CallOptions, LocalServer};
+pub use supply::{
+    BuyersAtPrice, DemandPage, ListingPage, Rejection, UnmetKind, Upserted, WaitingBuyers,
+};
 pub use wants::{NewWant, Search, WantPage, WantReply};

@@ -40,21 +40,17 @@ fn cacheable(document: impl Serialize) -> impl IntoResponse {
 }
 
 async fn describe_routes(State(gate): State<Arc<Gate>>) -> Json<Value> {
-    Json(openapi(gate.api.operations(), &link(&gate, "v1")))
+    Json(openapi(gate.api.operations(), &gate.link("v1")))
 }
 
 async fn signpost(State(gate): State<Arc<Gate>>) -> Json<Value> {
     Json(json!({
         "name": "iwant",
-        "mcp": link(&gate, "mcp"),
-        "mcp_for_assistants": link(&gate, "mcp/chat"),
-        "a2a": link(&gate, ".well-known/agent-card.json"),
-        "ucp": link(&gate, ".well-known/ucp"),
-        "openapi": link(&gate, "openapi.json"),
-        "capabilities": link(&gate, "v1/capabilities"),
+        "mcp": gate.link("mcp"),
+        "mcp_for_assistants": gate.link("mcp/chat"),
+        "a2a": gate.link(".well-known/agent-card.json"),
+        "ucp": gate.link(".well-known/ucp"),
+        "openapi": gate.link("openapi.json"),
+        "capabilities": gate.link("v1/capabilities"),
     }))
-}
-
-pub(crate) fn link(gate: &Gate, path: &str) -> String {
-    format!("{}/{path}", gate.policy.public_url.as_str().trim_end_matches('/'))
 }

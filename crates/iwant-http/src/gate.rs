@@ -47,6 +47,11 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
+    /// Where outsiders reach one of our paths.
+    pub(crate) fn link(&self, path: &str) -> String {
+        format!("{}/{path}", self.policy.public_url.as_str().trim_end_matches('/'))
+    }
+
     pub(crate) fn new(api: Arc<Api>, policy: Policy) -> Self {
         let places = Semaphore::new(policy.max_concurrent_requests.min(Semaphore::MAX_PERMITS));
         Self { api, policy, rate_limits: RateLimits::default(), places }

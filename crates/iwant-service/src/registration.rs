@@ -6,12 +6,13 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use iwant_core::{Error, ErrorKind, Result, wire};
 use iwant_store::people::LimitStore;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::operation::{Effect, Method, Operation};
+use crate::operation::{Effect, GuestLimits, Method, Operation};
 use crate::people::Secrets;
 use crate::{Call, Identity, Keys, network_of};
 
@@ -129,21 +130,6 @@ impl Registration {
         })
     }
 
-    /// Counts a guest's call, and returns the guest under the limits that it has none of its own for.
-    pub(crate) async fn admit(&self, mut guest: Identity, effect: Effect) -> Result<Identity> {
-        let rate = guest.rate_limit_per_minute.unwrap_or(self.limits.rate_limit_per_minute);
-        let writes = if effect == Effect::Writes { self.limits.writes_per_day } else { 0 };
-        let own = |of, limit, period| Ration { of, subject: &guest.agent, limit, period };
-        self.draw(&[
-            own("calls a minute for a self-registered key", rate, MINUTE),
-            own("calls a day that store something, for a self-registered key", writes, DAY),
-        ])
-        .await?;
-        let watches = *guest.max_watches.get_or_insert(self.limits.max_watches);
-        guest.max_total_watches.get_or_insert(watches);
-        Ok(guest)
-    }
-
     /// Takes one of each ration, or of none.
     async fn draw(&self, rations: &[Ration<'_>]) -> Result<()> {
         let (now, rations): (_, Vec<_>) =
@@ -184,5 +170,23 @@ fn plain_name(name: &str) -> Result<String> {
 impl fmt::Debug for Registration {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Registration").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
+
+#[async_trait]
+impl GuestLimits for Registration {
+    /// Counts a guest's call, and returns the guest under the limits that it has none of its own for.
+    async fn admit(&self, mut guest: Identity, effect: Effect) -> Result<Identity> {
+        let rate = guest.rate_limit_per_minute.unwrap_or(self.limits.rate_limit_per_minute);
+        let writes = if effect == Effect::Writes { self.limits.writes_per_day } else { 0 };
+        let own = |of, limit, period| Ration { of, subject: &guest.agent, limit, period };
+        self.draw(&[
+            own("calls a minute for a self-registered key", rate, MINUTE),
+            own("calls a day that store something, for a self-registered key", writes, DAY),
+        ])
+        .await?;
+        let watches = *guest.max_watches.get_or_insert(self.limits.max_watches);
+        guest.max_total_watches.get_or_insert(watches);
+        Ok(guest)
     }
 }

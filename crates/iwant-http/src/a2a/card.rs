@@ -9,7 +9,6 @@ use iwant_service::operation::Operation;
 use serde_json::{Value, json};
 
 use super::{DEFAULT_SKILL, JSON, TEXT};
-use crate::documents::link;
 use crate::gate::Gate;
 
 const DESCRIPTION: &str = "Finds things that meet a buyer's limits, and keeps watching for them. To \
@@ -29,7 +28,7 @@ pub(crate) fn card(gate: &Gate) -> AgentCard {
         description: DESCRIPTION.into(),
         version: env!("CARGO_PKG_VERSION").into(),
         supported_interfaces: vec![AgentInterface::new(
-            link(gate, "a2a"),
+            gate.link("a2a"),
             TRANSPORT_PROTOCOL_JSONRPC,
         )],
         capabilities: AgentCapabilities {
@@ -44,7 +43,7 @@ pub(crate) fn card(gate: &Gate) -> AgentCard {
         security_schemes: Some([(SCHEME.into(), bearer)].into()),
         security_requirements: Some(needs_a_key()),
         provider: None,
-        documentation_url: Some(link(gate, "openapi.json")),
+        documentation_url: Some(gate.link("openapi.json")),
         icon_url: None,
         signatures: None,
     }

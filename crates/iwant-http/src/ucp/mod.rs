@@ -15,7 +15,6 @@ use iwant_service::ucp::{BINDINGS, LOOKUP, SEARCH, VERSION};
 use serde_json::{Value, json};
 
 use crate::body::read_json;
-use crate::documents::link;
 use crate::gate::Gate;
 use crate::reply::{failure, success};
 
@@ -40,7 +39,7 @@ pub(crate) fn profile(gate: &Gate) -> Value {
     let document = |path: &str| format!("https://ucp.dev/{VERSION}/{path}");
     let service = |transport: &str, path: &str, schema: &str| {
         json!({
-            "version": VERSION, "transport": transport, "endpoint": link(gate, path),
+            "version": VERSION, "transport": transport, "endpoint": gate.link(path),
             "spec": document("specification/overview"),
             "schema": document(&format!("services/shopping/{schema}")),
         })

@@ -15,10 +15,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use iwant_core::watch::{Watch, WatchStatus};
-use iwant_core::{Match, Result, WatchId};
+use iwant_core::{Match, Result};
 use iwant_mail::EmailAddress;
 use iwant_store::alerts::{Alert, AlertFilter, AlertStore};
-use url::Url;
 
 use self::manage::{ManagePage, MatchesPage, OwnAlertsPage, StopPage};
 pub use self::records::AlertRecords;
@@ -26,6 +25,7 @@ use self::signup::{CheaperPage, ConfirmPage};
 use crate::jobs::Job;
 use crate::people::{AddressProof, Flow, Link, Notice, Secrets};
 use crate::watches::Watches;
+use crate::watches::by_mail::{CONFIRM, link_id};
 
 /// The path of the page at which anyone finds the alerts of an address that they can prove.
 pub const OWN_ALERTS_PAGE: &str = "alerts/mine";
@@ -35,11 +35,9 @@ const MOST_ALERTS: u32 = 50;
 const MOST_EVENTS: usize = 200;
 
 const fn link(name: &'static str) -> Link<'static> {
-    Link { section: "alerts", name }
+    Link { name, ..CONFIRM }
 }
 
-/// Where a person turns on the alert of an agent's watch. The agent holds it.
-const CONFIRM: Link = link("start");
 /// Where a person without an agent starts to follow an offer. It is on the offer's page.
 pub(crate) const CHEAPER: Link = link("cheaper");
 /// Where they see, pause and delete all their alerts.
@@ -63,15 +61,6 @@ fn pace_named(name: &str) -> Option<Duration> {
 
 fn name_of(pace: Duration) -> Option<&'static str> {
     PACES.into_iter().find_map(|(name, own)| (own == pace).then_some(name))
-}
-
-/// A token has only letters and digits.
-fn link_id(watch: WatchId) -> String {
-    watch.to_string().replace('-', "")
-}
-
-pub(crate) fn confirm_url(secrets: &Secrets, watch: WatchId) -> Url {
-    secrets.link(CONFIRM, &link_id(watch))
 }
 
 fn is_running(watch: &Watch) -> bool {

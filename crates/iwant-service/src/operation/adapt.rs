@@ -3,12 +3,20 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use async_trait::async_trait;
 use futures_util::FutureExt as _;
+use iwant_core::Result;
 
-use super::{ErasedHandler, Operation};
+use super::{Effect, ErasedHandler, Operation};
 use crate::metrics::Metrics;
-use crate::registration::Registration;
 use crate::{Access, Call, Identity, network_of};
+
+/// The limits on agents that made their own keys.
+#[async_trait]
+pub trait GuestLimits: Send + Sync {
+    /// Counts a guest's call, and returns the guest under its limits.
+    async fn admit(&self, guest: Identity, effect: Effect) -> Result<Identity>;
+}
 
 impl Operation {
     /// Lets a call without a key in as one shared agent, so it suits only what stores nothing. A
@@ -30,15 +38,15 @@ impl Operation {
 
     /// Holds agents that made their own keys to their limits.
     #[must_use]
-    pub fn rationed(mut self, registration: Arc<Registration>) -> Self {
+    pub fn rationed(mut self, limits: Arc<impl GuestLimits + 'static>) -> Self {
         let (effect, handler) = (self.effect, Arc::<ErasedHandler>::from(self.handler));
         self.handler = Box::new(move |mut call, arguments| {
             if !call.identity.as_ref().is_ok_and(|identity| identity.is_guest) {
                 return handler(call, arguments);
             }
-            let (registration, handler) = (registration.clone(), handler.clone());
+            let (limits, handler) = (limits.clone(), handler.clone());
             Box::pin(async move {
-                call.identity = Ok(registration.admit(call.identity?, effect).await?);
+                call.identity = Ok(limits.admit(call.identity?, effect).await?);
                 handler(call, arguments).await
             })
         });

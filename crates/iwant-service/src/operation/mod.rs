@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::adapt::GuestLimits;
 use self::arguments::Arguments;
 pub use self::arguments::{check_depth, too_deep};
 pub(crate) use self::arguments::{read, read_loosely};

@@ -12,13 +12,15 @@ use iwant_match::{Judge, parallel};
 use iwant_store::alerts::AlertFilter;
 use iwant_store::listings::{ListingKey, SourcedListing};
 use iwant_store::watches::IncomingWatch;
+use url::Url;
 
 use super::Watches;
 use super::novelty::News;
-use crate::alerts::confirm_url;
-use crate::people::Secrets;
+use crate::people::{Link, Secrets};
 use crate::reports::thing_wanted;
 
+/// Where a person turns on the alert of an agent's watch. The agent holds it.
+pub(crate) const CONFIRM: Link = Link { section: "alerts", name: "start" };
 /// Of the matches in some events, this many of the best are looked at again.
 const LOOKED_AT: usize = 200;
 const UNCONFIRMED: &str = "Give the person x_iwant_confirm_url, and never open or fill it in yourself. \
@@ -176,4 +178,13 @@ fn judge_again(
     let mut hit = judge.hit(entry, Order::Score)?;
     hit.shown.reasons.splice(..0, news.reason(&hit.listing));
     Some(hit.shown)
+}
+
+/// A token has only letters and digits.
+pub(crate) fn link_id(watch: WatchId) -> String {
+    watch.to_string().replace('-', "")
+}
+
+fn confirm_url(secrets: &Secrets, watch: WatchId) -> Url {
+    secrets.link(CONFIRM, &link_id(watch))
 }

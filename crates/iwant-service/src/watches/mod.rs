@@ -5,7 +5,7 @@
 //! the watch's next check (`check`) turns what is news (`novelty`) into events, which `delivery`
 //! sends. Each step commits its result together with its progress, so a worker may die anywhere.
 
-mod by_mail;
+pub(crate) mod by_mail;
 mod check;
 mod create;
 mod delivery;

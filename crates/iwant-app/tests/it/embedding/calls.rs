@@ -1,4 +1,6 @@
-use iwant_app::{Amount, Client, Currency, Demand, NewWatch, Notify, Search};
+use std::time::Duration;
+
+use iwant_app::{Amount, Client, Currency, Demand, Grant, NewWatch, Notify, Role, Search};
 use iwant_core::watch::WatchStatus;
 use iwant_core::{ErrorKind, Outcome, OutcomeEvent, Sort};
 use serde_json::json;
@@ -29,6 +31,8 @@ async fn every_call_works(test: &TestApp, client: Client) {
     assert_eq!(client.search(cheapest).await.unwrap().matches[0].source_id, "2");
     assert_eq!(client.get_listing("shop", "1").await.unwrap().title, "Hand saw");
     assert_eq!(client.price_check(&saw).await.unwrap().prices[0].max_cents, Amount(1200));
+    let pair = client.search_bundle(&[(saw.clone(), 2)], Amount(2000), Currency::USD).await;
+    assert_eq!(pair.unwrap().bundles[0].total_cents, Amount(1800));
 
     let budget = saw.clone().with_budget(Amount(1000), Currency::USD);
     let id = client.create_want(budget).await.unwrap().want.id;
@@ -84,4 +88,30 @@ async fn a_caller_reaches_only_what_is_its_own() {
     }
     let refusal = ann.call("sellers.list", json!({})).await.unwrap_err();
     assert_eq!(refusal.kind(), Some(ErrorKind::Forbidden));
+}
+
+#[tokio::test]
+async fn a_seller_sees_demand_and_meets_it_in_process() {
+    let test = shop().await;
+    let (app, keys) = (&test.app, test.app.keys());
+    for buyer in 0..10 {
+        let kayak = Demand::new("kayak").with_budget(Amount(50_000), Currency::USD);
+        let buyer = app.client(format!("agent {buyer}").as_str());
+        buyer.create_watch(NewWatch::new(kayak, Notify::poll())).await.unwrap();
+    }
+    test.clock.advance(Duration::from_hours(25));
+    app.run_once().await.unwrap();
+    keys.create("boats", Role::Supplier { source: "boats".into() }).await.unwrap();
+    keys.set_grant("boats", Grant::SeesDemand, true).await.unwrap();
+    let key = keys.list().await.unwrap().into_iter().find(|key| key.name == "boats");
+    let seller = app.client(key.unwrap());
+
+    let unmet = seller.list_demand(None).await.unwrap().unmet.remove(0);
+    assert_eq!((&*unmet.kind, unmet.waiting.by_price[0].buyers), ("kayak", 10));
+    let kayak = listing("1", "Touring kayak", 40_000);
+    assert_eq!(seller.check_demand(&kayak).await.unwrap().buyers_at_price, Some(10));
+    let upserted = seller.upsert_listings(&[kayak, listing("2", "", 100)]).await.unwrap();
+    assert_eq!((upserted.added, upserted.rejections[0].index), (1, 1));
+    assert_eq!(seller.list_listings(None).await.unwrap().listings[0].title, "Touring kayak");
+    assert_eq!(seller.remove_listings(&["1", "2"]).await.unwrap(), 1);
 }
