@@ -36,7 +36,7 @@ def share_features(folder):
     asked = {}
     for each in (each for member in members["packages"] for each in member["dependencies"]):
         if each["source"] and not each["target"] and each["kind"] != "build":
-            asked.setdefault(each["name"], set()).update(each["features"])
+            asked.setdefault(each["rename"] or each["name"], set()).update(each["features"])
     table = "\n[target.'cfg(all())'.dependencies]\n" + "".join(
         f"{name} = {{ workspace = true, features = {sorted(features)} }}\n"
         for name, features in asked.items()
