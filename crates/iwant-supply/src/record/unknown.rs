@@ -78,7 +78,7 @@ const COSTS: &str = "cost* wholesale purchase purchasing buying bought paid trad
     supplier* vendor* margin* markup profit* commission* internal intern interne ek einkauf* einstand* lieferant* \
     achat fournisseur compra proveedor custo fornecedor acquisto fornitore inkoop* leverancier zakup* hurt* nakup* \
     закуп* опт* себестоим* поставщик* inkop* innkjøp* indkøb* kostpris osto*";
-const TAXES: &str = "tax taxes vat gst mwst ust iva tva btw";
+const TAXES: &str = "tax taxes vat gst mw mwst ust iva tva btw";
 const PER_UNIT: &str = "unit* per grund* stuck* unitaire unitario jamfor* enhet*";
 /// These make a name be about something other than the offer.
 const ASIDE: &str = "base basic msrp rrp srp mrp map uvp* suggested recommended advies* conseille min* max* low lowest \
