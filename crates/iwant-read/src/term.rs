@@ -67,8 +67,11 @@ pub(crate) fn sku(folded: &str) -> Option<String> {
     (is_coded && is_long).then(|| id(folded))
 }
 
+/// 48 bits in eight characters, since an index pays for each character of a term that nothing shares.
 fn identity(hash: u64) -> String {
-    format!("{IDENTITY}{:x}", hash >> 12 ^ hash & 0xfff)
+    let folded = hash ^ hash >> 48;
+    let characters = (0..8).map(|place| char::from(b'0' + (folded >> (6 * place) & 63) as u8));
+    [IDENTITY].into_iter().chain(characters).collect()
 }
 
 /// That a listing has an attribute, or has it with a value that is spelt as a term.

@@ -259,6 +259,16 @@ impl Criteria {
         self.checks.iter().any(|check| matches!(check, Check::Place { .. } | Check::Property(_)))
     }
 
+    /// Whether the price and the first word of [packed](Facts::pack) facts are enough to judge and
+    /// order by, as they are for most Wants.
+    pub fn needs_few_facts(&self) -> bool {
+        use Check::{Currency, InStock, Mode, PriceMax, PriceMin};
+        let is_plain = |it: &Check| {
+            matches!(it, Currency(_) | InStock | Mode { .. } | PriceMax(_) | PriceMin(_))
+        };
+        self.checks.iter().all(is_plain) && self.buyer_at.is_empty() && self.auto_accept.is_none()
+    }
+
     /// Every match passes it.
     pub fn prefilter_of_matches(&self) -> Prefilter {
         Prefilter::All(

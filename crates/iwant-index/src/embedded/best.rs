@@ -60,7 +60,7 @@ impl Collector for Best<'_, '_> {
         {
             return;
         }
-        segment.read_facts(doc, &mut self.facts, judge.query().criteria().needs_all_facts());
+        segment.read_facts_for(doc, &mut self.facts, judge.query().criteria());
         let score = match (self.sought, judge.query().judge_by(merit, &self.facts)) {
             (Sought::Matches, Judgement::Match(score))
             | (Sought::NearMisses | Sought::Refused, Judgement::NearMiss(score))

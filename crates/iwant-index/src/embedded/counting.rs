@@ -53,7 +53,7 @@ impl Collector for Matches<'_, '_> {
         let merit = self.scales.merit(segment, doc, given, page.min_score);
         let Some((merit, _)) = merit.filter(|_| !segment.reader.is_deleted(doc)) else { return };
         let (criteria, keys) = (judge.query().criteria(), segment.keys(doc));
-        segment.read_facts(doc, &mut self.facts, criteria.needs_all_facts());
+        segment.read_facts_for(doc, &mut self.facts, criteria);
         if let Judgement::Match(score) = judge.query().judge_by(merit, &self.facts)
             && score >= page.min_score
             && judge.admits(page, keys.product)

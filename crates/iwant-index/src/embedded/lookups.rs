@@ -3,6 +3,7 @@
 
 use std::sync::OnceLock;
 
+use iwant_core::Amount;
 use iwant_match::catalogue::Tally;
 use iwant_read::Facet;
 use tantivy::columnar::ColumnValues;
@@ -15,10 +16,19 @@ use super::layout::{self, LAYOUT};
 pub(super) struct Lookups {
     /// Ties at the end of a page can be thousands, and each is settled by its key's rank.
     pub(super) key_ranks: OnceLock<Vec<u32>>,
+    pub(super) outlines: OnceLock<Vec<Outline>>,
     pub(super) by_product: ByValue,
     pub(super) by_offer: ByValue,
     pub(super) by_gist: ByValue,
     pub(super) facets: OnceLock<Result<Facets>>,
+}
+
+/// What most searches need of a listing, side by side. Its columns would be seven reads apart.
+#[derive(Clone, Copy)]
+pub(super) struct Outline {
+    pub(super) price: Amount,
+    pub(super) first_of_the_facts: u64,
+    pub(super) product: u64,
 }
 
 /// A segment's listings in the order of one column.

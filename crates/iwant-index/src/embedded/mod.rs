@@ -224,6 +224,7 @@ impl EmbeddedIndex {
         if position >= head {
             return Ok(writer);
         }
+        writer.set_behind(head - position > (BATCH * BATCHES_IN_A_COMMIT) as Seq);
         let mut changes = self.feed.changes_since_added(position, BATCH).await?;
         for batch in 1..=BATCHES_IN_A_COMMIT {
             // The feed can end before its head, where the last changes were purged deletions.

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use iwant_core::Amount;
-use iwant_core::rules::Facts;
+use iwant_core::rules::{Criteria, Facts};
 use iwant_match::catalogue::{Entry, Keys, Kin};
 use tantivy::columnar::{BytesColumn, Column, ColumnValues, TermOrdHit};
 use tantivy::postings::TermInfo;
@@ -16,7 +16,7 @@ use tantivy::{
 };
 
 use super::layout::{ADDED, FACTS, GIST, KEY, LAYOUT, OFFER, PRICE, PRODUCT, TITLE_WORDS};
-use super::lookups::{Facets, Lookups};
+use super::lookups::{Facets, Lookups, Outline};
 
 pub(super) struct Segment {
     pub(super) reader: SegmentReader,
@@ -92,7 +92,27 @@ impl Segment {
     }
 
     pub(super) fn product(&self, doc: DocId) -> u64 {
-        self.products.get_val(doc)
+        self.outline(doc).product
+    }
+
+    fn outline(&self, doc: DocId) -> Outline {
+        let read = |doc| Outline {
+            price: self.price(doc),
+            first_of_the_facts: self.facts.first(doc).unwrap_or_default(),
+            product: self.products.get_val(doc),
+        };
+        let all = || (0..self.reader.max_doc()).map(read).collect();
+        self.lookups.outlines.get_or_init(all)[doc as usize]
+    }
+
+    /// Reads no more facts than it takes to judge by these criteria.
+    pub(super) fn read_facts_for(&self, doc: DocId, facts: &mut Facts, criteria: &Criteria) {
+        if criteria.needs_few_facts() {
+            let Outline { price, first_of_the_facts, .. } = self.outline(doc);
+            facts.unpack(price, [first_of_the_facts].into_iter(), false);
+        } else {
+            self.read_facts(doc, facts, criteria.needs_all_facts());
+        }
     }
 
     pub(super) fn keys(&self, doc: DocId) -> Keys {

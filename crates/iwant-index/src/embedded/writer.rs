@@ -21,6 +21,9 @@ const LOCK_FILE: &str = "writer.lock";
 const BUFFER_BYTES: usize = 128 << 20;
 /// Segments of like size are merged when there are so many.
 const MERGED_AT_ONCE: usize = 4;
+/// The same while changes are waiting, which need the processor more. One late merge also does
+/// less work than many early ones.
+const MERGED_AT_ONCE_IF_BEHIND: usize = 24;
 
 /// The right to write in a folder. The system takes it back if the process dies.
 pub(super) struct Lock {
@@ -107,12 +110,22 @@ impl Writer {
     fn new(index: &Index, lock: Lock) -> Result<Self> {
         let options = IndexWriterOptions::builder().memory_budget_per_thread(BUFFER_BYTES);
         let writer = index.writer_with_options(options.num_merge_threads(1).build())?;
+        let writer = Self { writer, added: FxHashSet::default(), _lock: lock };
+        writer.set_behind(false);
+        Ok(writer)
+    }
+
+    /// Says whether more changes are waiting than the next commit will have.
+    pub(super) fn set_behind(&self, is_behind: bool) {
         // A search looks up each of its terms in every segment, and scans deleted listings too.
         let mut merging = LogMergePolicy::default();
-        merging.set_min_num_segments(MERGED_AT_ONCE);
+        merging.set_min_num_segments(if is_behind {
+            MERGED_AT_ONCE_IF_BEHIND
+        } else {
+            MERGED_AT_ONCE
+        });
         merging.set_del_docs_ratio_before_merge(0.3);
-        writer.set_merge_policy(Box::new(merging));
-        Ok(Self { writer, added: FxHashSet::default(), _lock: lock })
+        self.writer.set_merge_policy(Box::new(merging));
     }
 
     /// Takes in changes that follow those of `committed`.

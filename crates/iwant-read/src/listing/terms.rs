@@ -8,8 +8,20 @@ use rustc_hash::FxBuildHasher;
 use super::Role;
 use super::title::is_extended;
 use crate::term;
-use crate::token::{self, Kind, Token};
+use crate::token::{self, Gap, Kind, Token};
 use crate::vocabulary::Class;
+
+/// The characters from which a model number names a thing by itself, and those of a whole word.
+const WHOLE_CODE: usize = 5;
+const WHOLE_WORD: usize = 4;
+
+/// Nobody writes such neighbours as one, and their pair would be a new term for every listing.
+fn stand_alone(first: &Token<'_>, second: &Token<'_>) -> bool {
+    let is_a_code = |it: &Token<'_>| it.kind == Kind::Code && it.term.len() >= WHOLE_CODE;
+    let is_a_word = |it: &Token<'_>| it.kind == Kind::Word && it.text.len() >= WHOLE_WORD;
+    second.gap == Gap::Space
+        && (is_a_code(first) && is_a_word(second) || is_a_word(first) && is_a_code(second))
+}
 
 /// They lie in one buffer, which spares an allocation for each.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,7 +94,7 @@ impl Terms {
         for (index, token) in tokens.iter().enumerate() {
             let most = if is_extended(tokens, index) { Role::Beginning } else { Role::Head };
             self.push_token(token, role(index).min(most));
-            if index > 0 && token.gap.is_close() {
+            if index > 0 && token.gap.is_close() && !stand_alone(&tokens[index - 1], token) {
                 let stronger = role(index).max(role(index - 1));
                 self.push(&token::pair(&tokens[index - 1], token), stronger.min(most));
             }

@@ -280,8 +280,18 @@ impl Title<'_> {
                 && !around.iter().any(|word| among(&spec.key.not_near, word))
         };
         let is_cued = |spec: &&Spec| words(self.text).any(|word| among(&spec.key.cues, word));
-        let specs = self.reader.specs.facts().filter(|spec| measures(spec, quantity));
-        let specs: Vec<_> = specs.filter(is_about_the_thing).collect();
+        let measuring = || self.reader.specs.facts().filter(|spec| measures(spec, quantity));
+        let specs: Vec<_> = measuring().filter(is_about_the_thing).collect();
+        // A graphics card has no storage, which leaves its memory.
+        let rules_out_for = |own: &Spec, word: &str| {
+            measuring().any(|other| among(&other.key.not_near, word)) && !among(&own.key.cues, word)
+        };
+        let mut before = self.back_from(bound.start).take(3).map(|at| self.tokens[at].text);
+        if let Some(memory) = measuring().find(|spec| spec.label() == "memory")
+            && before.any(|word| rules_out_for(memory, word))
+        {
+            return Some(memory);
+        }
         let cued = specs.iter().copied().find(|spec| is_cued(spec) && spec.label() != "memory");
         cued.or(specs.iter().copied().find(|spec| spec.key.cues.is_empty()))
     }
