@@ -57,6 +57,7 @@ fn plain_form(character: char) -> Option<&'static str> {
 }
 
 /// Whether it is a letter, a digit, or a mark without which a Hindi or Thai word is another.
+#[inline]
 pub fn is_in_a_word(character: char) -> bool {
     character.is_alphanumeric() || (!character.is_ascii() && is_combining_mark(character))
 }

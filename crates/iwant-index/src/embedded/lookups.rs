@@ -4,8 +4,7 @@
 use std::sync::OnceLock;
 
 use iwant_core::Amount;
-use iwant_match::catalogue::Tally;
-use iwant_read::Facet;
+use iwant_match::catalogue::{KeyedFacet, Keys, Tally};
 use tantivy::columnar::ColumnValues;
 use tantivy::schema::IndexRecordOption::Basic;
 use tantivy::{DocId, InvertedIndexReader, Result, SegmentReader};
@@ -28,7 +27,7 @@ pub(super) struct Lookups {
 pub(super) struct Outline {
     pub(super) price: Amount,
     pub(super) first_of_the_facts: u64,
-    pub(super) product: u64,
+    pub(super) keys: Keys,
 }
 
 /// A segment's listings in the order of one column.
@@ -50,7 +49,7 @@ impl ByValue {
 
 /// Each listing's facets and source.
 pub(super) struct Facets {
-    pub(super) all: Vec<Facet>,
+    pub(super) all: Vec<KeyedFacet>,
     /// Where each listing's positions in `all` start within `lists`.
     starts: Vec<u32>,
     lists: Vec<u32>,
@@ -64,7 +63,7 @@ impl Facets {
         let mut rows = Vec::new();
         let all = for_each_posting(
             &*segment.inverted_index(LAYOUT.facet)?,
-            layout::read_facet,
+            |term| layout::read_facet(term).into(),
             |facet, doc| rows.push((doc, facet)),
         )?;
         rows.sort_unstable();
@@ -94,7 +93,10 @@ impl Facets {
     }
 
     pub(super) fn source(&self, doc: DocId) -> u64 {
-        self.sources[self.source_of[doc as usize] as usize]
+        match self.sources[..] {
+            [only] => only,
+            _ => self.sources[self.source_of[doc as usize] as usize],
+        }
     }
 }
 

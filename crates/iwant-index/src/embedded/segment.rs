@@ -92,14 +92,14 @@ impl Segment {
     }
 
     pub(super) fn product(&self, doc: DocId) -> u64 {
-        self.outline(doc).product
+        self.outline(doc).keys.product
     }
 
     fn outline(&self, doc: DocId) -> Outline {
         let read = |doc| Outline {
             price: self.price(doc),
             first_of_the_facts: self.facts.first(doc).unwrap_or_default(),
-            product: self.products.get_val(doc),
+            keys: Keys { product: self.products.get_val(doc), offer: self.offers.get_val(doc) },
         };
         let all = || (0..self.reader.max_doc()).map(read).collect();
         self.lookups.outlines.get_or_init(all)[doc as usize]
@@ -116,7 +116,7 @@ impl Segment {
     }
 
     pub(super) fn keys(&self, doc: DocId) -> Keys {
-        Keys { product: self.product(doc), offer: self.offers.get_val(doc) }
+        self.outline(doc).keys
     }
 
     pub(super) fn gist(&self, doc: DocId) -> u64 {

@@ -76,9 +76,18 @@ impl Snapshot {
 
     /// Counts the listings that have each term, in any role.
     pub(super) fn census(&self, basis: Basis) -> Result<Census> {
-        let streams = self.segments.iter().map(|segment| segment.terms.terms().stream());
+        let mut counts = Vec::new();
+        for (from, to) in Census::COUNTED_TERMS {
+            self.count_terms(from, to, &mut counts)?;
+        }
+        Ok(Census::from_counts(self.listings(), counts, basis))
+    }
+
+    fn count_terms(&self, from: u8, to: u8, counts: &mut Vec<(Box<str>, Count)>) -> Result<()> {
+        let ranges = self.segments.iter().map(|segment| segment.terms.terms().range());
+        let streams = ranges.map(|range| range.ge([from]).lt([to]).into_stream());
         let mut terms = TermMerger::new(streams.collect::<std::io::Result<_>>()?);
-        let (listings, mut counts) = (self.listings(), Vec::<(Box<str>, Count)>::new());
+        let listings = self.listings();
         let is_kept = |(term, count): &mut (Box<str>, Count)| Census::keeps(term, *count, listings);
         while terms.advance() {
             let mut count = 0;
@@ -100,6 +109,6 @@ impl Snapshot {
             }
         }
         counts.pop_if(|last| !is_kept(last));
-        Ok(Census::from_counts(listings, counts, basis))
+        Ok(())
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::order::{Order, Rank, Standing};
 pub use self::shortlist::Shortlist;
-pub use self::tally::{Counted, FacetTally, Summary, Tally, ValueTally};
+pub use self::tally::{Counted, FacetTally, KeyedFacet, Summary, Tally, ValueTally};
 use crate::Score;
 
 /// What listings can have in common.

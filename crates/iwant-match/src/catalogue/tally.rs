@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use iwant_core::name::stable_hash;
 use iwant_core::{Amount, Currency, FacetCount};
@@ -21,10 +22,23 @@ pub struct Tally {
     listings: Vec<(Counted, Range<u32>)>,
     /// For each listing in turn, the positions of its facets.
     facet_lists: Vec<u32>,
-    facets: Vec<Facet>,
+    facets: Vec<KeyedFacet>,
     positions: FxHashMap<u64, u32>,
     /// Set if the listings here are only some of so many.
     pub sample_of: Option<u64>,
+}
+
+/// A facet that is cheap to count in many tallies. Letter case makes no difference to its key.
+#[derive(Clone, Debug)]
+pub struct KeyedFacet {
+    key: u64,
+    facet: Arc<Facet>,
+}
+
+impl From<Facet> for KeyedFacet {
+    fn from(facet: Facet) -> Self {
+        Self { key: stable_hash(&[&facet.name, &facet.value.to_lowercase()]), facet: facet.into() }
+    }
 }
 
 /// What the count needs of one listing.
@@ -82,12 +96,11 @@ impl Tally {
         u64::from_be_bytes(key)
     }
 
-    /// The position under which a facet is counted. Letter case makes no difference.
-    pub fn position(&mut self, facet: &Facet) -> u32 {
-        let key = stable_hash(&[&facet.name, &facet.value.to_lowercase()]);
-        let position = *self.positions.entry(key).or_insert(self.facets.len() as u32);
+    /// The position under which a facet is counted.
+    pub fn position(&mut self, facet: &KeyedFacet) -> u32 {
+        let position = *self.positions.entry(facet.key).or_insert(self.facets.len() as u32);
         match self.facets.get_mut(position as usize) {
-            Some(known) if facet < known => known.clone_from(facet),
+            Some(known) if facet.facet < known.facet => known.clone_from(facet),
             Some(_) => {}
             None => self.facets.push(facet.clone()),
         }
@@ -103,7 +116,7 @@ impl Tally {
 
     /// Adds a listing with its facets.
     pub fn add_with(&mut self, listing: Counted, facets: &[Facet]) {
-        let positions: Vec<_> = facets.iter().map(|facet| self.position(facet)).collect();
+        let positions: Vec<_> = facets.iter().map(|it| self.position(&it.clone().into())).collect();
         self.add(listing, positions);
     }
 
@@ -143,15 +156,14 @@ impl Tally {
         }
 
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        for (Facet { name, value }, (products, prices)) in self.facets.into_iter().zip(counts) {
-            by_name.entry(name).or_default().extend((products > 0).then_some(ValueTally {
-                value,
-                products,
-                prices,
-            }));
+        for (KeyedFacet { facet, .. }, (products, prices)) in self.facets.iter().zip(counts) {
+            let tally = || ValueTally { value: facet.value.clone(), products, prices };
+            by_name.entry(facet.name.as_str()).or_default().extend((products > 0).then(tally));
         }
-        let mut facets: Vec<_> =
-            by_name.into_iter().map(|(name, values)| FacetTally { name, values }).collect();
+        let mut facets: Vec<_> = by_name
+            .into_iter()
+            .map(|(name, values)| FacetTally { name: name.into(), values })
+            .collect();
         facets.retain(|facet| !facet.values.is_empty());
         for FacetTally { values, .. } in &mut facets {
             values.sort_unstable_by(|a, b| (b.products, &a.value).cmp(&(a.products, &b.value)));

@@ -33,7 +33,7 @@ const TELLING: f32 = 0.36;
 const SYNONYMOUS: f32 = 0.84;
 /// In between, the credit and the weighted similarity must add up to so much.
 const WEIGHT: f32 = 0.8;
-const TOGETHER: f32 = 0.76;
+const TOGETHER: f32 = 0.75;
 /// The part of that similarity which is to the thing's own word, and what having that word adds.
 const OF_THE_HEAD: f32 = 0.25;
 const HAS_THE_HEAD: f32 = 0.05;
@@ -89,6 +89,8 @@ impl Kinship {
             }
             _ => Say::Kind,
         };
+        // A model number says what the thing is, however many words come with it.
+        let wordiness = if say == Say::Order { 0.0 } else { wordiness };
         Self { say, least_share: ENOUGH + (ENOUGH_IF_LONG - ENOUGH) * wordiness }
     }
 

@@ -31,10 +31,13 @@ pub(super) fn model(choice: &Choice, census: &Census) -> Option<usize> {
     let rare = 1..=MODEL_LISTINGS.max(census.listings() / MODEL_ONE_IN);
     let names_one = |word: &Word| {
         let is_code = word.nature == Nature::Code && word.forms[0].term.len() >= MODEL_CHARACTERS;
-        is_code && word.clause <= Clause::Detail && rare.contains(&word.listings)
+        is_code && rare.contains(&word.listings)
     };
-    // A "DCD791 battery" is no DCD791.
-    choice.words.iter().position(names_one).filter(|_| !choice.is_accessory)
+    // A "DCD791 battery" is no DCD791, but a number that is set off at the end is the thing's own.
+    let at_the_end = choice.words.iter().rposition(|word| word.is_set_off && names_one(word));
+    let in_the_name = |word: &Word| word.clause <= Clause::Detail && names_one(word);
+    at_the_end
+        .or_else(|| choice.words.iter().position(in_the_name).filter(|_| !choice.is_accessory))
 }
 
 /// `lead` is the word that says most about what the thing is.

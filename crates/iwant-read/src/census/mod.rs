@@ -57,6 +57,11 @@ pub struct Basis {
 }
 
 impl Census {
+    /// The half-open ranges in which a [kept](Self::keeps) term's first byte lies. Between them
+    /// are the terms that name one listing each.
+    pub const COUNTED_TERMS: [(u8, u8); 2] =
+        [(0, term::IDENTITY as u8), (term::IDENTITY as u8 + 1, u8::MAX)];
+
     /// The census of these listings.
     pub fn of<'a>(readings: impl IntoIterator<Item = &'a ListingReading>) -> Self {
         let (mut listings, mut counts) = (0, rustc_hash::FxHashMap::<_, Count>::default());

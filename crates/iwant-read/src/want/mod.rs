@@ -128,6 +128,7 @@ impl<'a> Title<'a> {
                     && tokens[at].is_noun()
                     && is_common(&tokens[at], self.vocabulary()),
                 is_extended: is_extended(&tokens, at),
+                is_set_off: tokens[at].gap == Gap::Dash,
                 listings: forms.listings,
                 correction: forms.correction,
                 forms: forms.forms,

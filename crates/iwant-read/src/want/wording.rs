@@ -88,6 +88,8 @@ pub struct Word {
     pub narrows_the_kind: bool,
     /// The Want goes on to a longer model's name itself, as after the 4070 of "4070 Ti".
     pub is_extended: bool,
+    /// A dash stands before it, as before the number in "Carrying Case - 9UEA017".
+    pub is_set_off: bool,
     /// How many listings have it.
     pub listings: u64,
     /// What it was also taken for, as a slip.
