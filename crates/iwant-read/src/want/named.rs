@@ -158,7 +158,15 @@ impl Title<'_> {
         let is_joined = |at: usize| {
             self.tokens.get(at).is_some_and(|it| it.gap != Gap::Space && it.gap.is_close())
         };
+        // Shops' own spellings run on: "size 10.5 - 11", "size 5 - pack" and "size W52 x L54".
+        let runs_on = self.tokens.get(at + 1).filter(|_| name < at).is_some_and(|next| {
+            let is_more = is_a_number(&next) || next.is(Class::COUNT);
+            (next.gap == Gap::Dash && is_more) || next.text == "x"
+        });
+        // In "large size 06" the name has its value already.
+        let is_taken = name < at && self.previous(name).is_some_and(is_a_size);
         match beyond[..] {
+            _ if runs_on || is_taken => false,
             [] => true,
             _ if is_joined(at + usize::from(name < at)) => false,
             [next, ..] if attribute.name() == "color" => next.is_talk() && !next.is(Class::AND),
@@ -195,11 +203,12 @@ impl Title<'_> {
             let labelled = self.spec_labelled(self.next(at)?.text, quantity)?;
             return Some((range(&labelled.key.key, quantity.span, quantity.unit), Force::Doubt));
         }
-        let ends_a_model =
-            self.previous(at).is_some_and(|it| it.is(Class::EDITION) || it.may_be_a_model());
+        let goes_on =
+            |it: &Token<'_>| it.is(Class::EDITION) || is_a_size(it) || it.may_be_a_model();
+        let ends_another_name = self.previous(at).is_some_and(goes_on);
         if token.is(Class::SIZE)
             && token.term.contains('x')
-            && !ends_a_model
+            && !ends_another_name
             && !self.is_known_pair(at)
             && has("size", Some(&token.term)) > 0
         {
@@ -235,6 +244,11 @@ impl Title<'_> {
             .join(" ");
         self.limit(said.clone(), spec("year_make_model", said.into()), Force::Rule);
     }
+}
+
+/// By its text, since a value that was read has lost its class.
+fn is_a_size(token: &Token<'_>) -> bool {
+    Attribute::size(token.text).is_some()
 }
 
 fn spec(key: &str, value: Value) -> Subject {

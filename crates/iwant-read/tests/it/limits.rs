@@ -102,7 +102,8 @@ fn only_a_whole_value_of_an_attribute_filters() {
         assert!(filters(title), "{title}");
     }
     let sizes = ["size 7 and a half", "size 7 x 9", "size 7 to 8", "size 7 pack", "size 7 large"];
-    for value in sizes.into_iter().chain(["7... size", "navy blue colour"]) {
+    let spellings = ["7... size", "size 7 - 8", "size 7 - pack", "large size 7"];
+    for value in sizes.into_iter().chain(spellings).chain(["navy blue colour"]) {
         assert!(!filters(&format!("shoes in {value}")), "{value}");
     }
 }
