@@ -82,7 +82,7 @@ fn gists(mut lines: Vec<String>) -> Result<BTreeSet<String>> {
     let reader = Reader::default();
     let gist = |line: &mut String| {
         let listing = serde_json::from_str::<Listing>(line)?.cleaned()?;
-        Ok(reader.read_listing(&listing).gist().to_owned())
+        Ok(reader.read_gist(&listing))
     };
     parallel::map(&mut lines, gist).into_iter().collect()
 }

@@ -75,8 +75,14 @@ pub fn country_code(text: &str) -> Option<&'static str> {
 
 /// A hash of some texts that never changes, for what is stored.
 pub fn stable_hash(texts: &[&str]) -> u64 {
-    let bytes = texts.iter().flat_map(|text| [0].into_iter().chain(text.bytes()));
-    bytes.skip(1).fold(Name::EMPTY.0, hash_step)
+    stable_hash_of(texts.iter().copied())
+}
+
+/// The same, for texts that are not at hand all at once.
+pub fn stable_hash_of<'a>(mut texts: impl Iterator<Item = &'a str>) -> u64 {
+    let add = |hash, text: &str| text.bytes().fold(hash, hash_step);
+    let first = add(Name::EMPTY.0, texts.next().unwrap_or_default());
+    texts.fold(first, |hash, text| add(hash_step(hash, 0), text))
 }
 
 /// FNV-1a.
@@ -111,7 +117,7 @@ impl Name {
     /// This name followed by some folded text.
     #[must_use]
     pub fn and(self, folded: &str) -> Self {
-        Self(words(folded).flat_map(str::bytes).fold(self.0, hash_step))
+        Self(words(folded).fold(self.0, |hash, word| word.bytes().fold(hash, hash_step)))
     }
 
     /// The names of the first word, the first two words, and so on.

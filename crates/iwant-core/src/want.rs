@@ -126,7 +126,12 @@ impl Want {
 
     /// The demand as it was stated, without the price and currency that only the wire form needs.
     pub fn demand(&self) -> Demand {
-        let mut demand = self.body.clone();
+        self.clone().into_demand()
+    }
+
+    /// The same as [`demand`](Self::demand), without a copy.
+    pub fn into_demand(self) -> Demand {
+        let mut demand = self.body;
         demand.price_cents.take_if(|_| self.no_budget);
         demand.price_currency.take_if(|_| self.any_currency);
         demand

@@ -191,7 +191,7 @@ impl Judge {
             if page.wants_a_tally {
                 let counted =
                     self.counted(hit.keys, hit.standing, Tally::source_key(source), facts);
-                sifted.tally.add_with(counted, &Facet::of(listing, reading));
+                sifted.tally.add(counted, Facet::of(listing, reading));
             }
             sifted.hits.push(hit);
         }

@@ -5,7 +5,6 @@ use std::fmt;
 use std::hash::BuildHasher as _;
 use std::sync::Arc;
 
-use dashmap::DashMap;
 use iwant_core::{Amount, Currency, Demand, Listing, ListingName, Result, Timestamp};
 use iwant_meaning::Neighbours;
 use iwant_read::{Reader, Setting};
@@ -34,7 +33,7 @@ pub struct WatchIndex<K> {
     pub(crate) meaning: Option<Arc<Meaning>>,
     default_currency: Option<Currency>,
     patterns: Vec<Pattern<K>>,
-    pattern_of: DashMap<Text, u32, FxBuildHasher>,
+    pattern_of: FxHashMap<Text, u32>,
     by_term: FxHashMap<TermHash, Vec<Posting>>,
     /// The patterns that a listing can match by meaning alone, by position and choice, and the
     /// least similarity that any of them takes.
@@ -124,9 +123,11 @@ impl<K: Send + Sync + 'static> WatchIndex<K> {
     /// # Errors
     ///
     /// If the vectors of their words can be neither read nor computed.
-    pub async fn with(self, watches: Vec<Watched<K>>) -> Result<Self> {
+    pub async fn with(mut self, watches: Vec<Watched<K>>) -> Result<Self> {
         let (index, watches, mut read) = parallel::compute(move || {
-            let read = self.read_new_texts(&watches);
+            let (patterns, read) = self.read_new_texts(&watches);
+            let watches = watches.into_iter().zip(patterns).map(|(it, at)| (at, Watch::of(it)));
+            let watches = watches.collect();
             (self, watches, read)
         })
         .await?;
@@ -140,22 +141,23 @@ impl<K: Send + Sync + 'static> WatchIndex<K> {
         parallel::compute(move || index.file(read, watches)).await
     }
 
-    /// Numbers the texts that are new, and reads them.
-    fn read_new_texts(&self, watches: &[Watched<K>]) -> Vec<(Relevance, Score)> {
-        let mut new = Vec::new();
+    /// The position of each watch's pattern, and the readings of the texts that are new.
+    fn read_new_texts(&mut self, watches: &[Watched<K>]) -> (Vec<u32>, Vec<(Relevance, Score)>) {
+        let (mut patterns, mut new) = (Vec::with_capacity(watches.len()), Vec::new());
         for watch in watches {
             let next = (self.patterns.len() + new.len()) as u32;
-            if *self.pattern_of.entry(watch.text()).or_insert(next) == next {
-                new.push(watch);
-            }
+            let pattern = *self.pattern_of.entry(watch.text()).or_insert(next);
+            new.extend((pattern == next).then_some(watch));
+            patterns.push(pattern);
         }
-        parallel::map(&mut new, |watch| {
+        let read = parallel::map(&mut new, |watch| {
             let wording = query::wording(&self.reader, &watch.demand, self.setting(Timestamp::MIN));
             (Relevance::new(wording, &self.edition.census), watch.least_score())
-        })
+        });
+        (patterns, read)
     }
 
-    fn file(mut self, mut read: Vec<(Relevance, Score)>, watches: Vec<Watched<K>>) -> Self {
+    fn file(mut self, mut read: Vec<(Relevance, Score)>, watches: Vec<(u32, Watch<K>)>) -> Self {
         let anchors =
             parallel::map(&mut read, |(relevance, min_score)| self.anchors(relevance, *min_score));
         for ((relevance, min_score), Anchors { terms, also_one_of, similarity }) in
@@ -178,20 +180,14 @@ impl<K: Send + Sync + 'static> WatchIndex<K> {
                 relevance: Arc::new(relevance),
                 min_score,
                 ceiling: Amount(0),
-                watches: Vec::new(),
+                watches: Vec::with_capacity(1),
             });
         }
-        for watch in watches {
-            let Some(pattern) = self.pattern_of.get(&watch.text()).map(|position| *position) else {
-                continue;
-            };
-            let (Watched { key, demand, .. }, pattern) =
-                (watch, &mut self.patterns[pattern as usize]);
-            // A negotiable budget does not matter here, since a near miss is not announced.
-            let ceiling = demand.price_ceiling().unwrap_or(Amount(u64::MAX));
-            pattern.ceiling = pattern.ceiling.max(ceiling);
-            pattern.watches.push(Watch { key, ceiling, rules: Rules::of(demand) });
-            self.watches += 1;
+        self.watches += watches.len();
+        for (pattern, watch) in watches {
+            let pattern = &mut self.patterns[pattern as usize];
+            pattern.ceiling = pattern.ceiling.max(watch.ceiling);
+            pattern.watches.push(watch);
         }
         self
     }
@@ -293,6 +289,14 @@ impl<K> Watched<K> {
     fn text(&self) -> Text {
         let Demand { title, description, listing, .. } = &self.demand;
         (title.clone(), description.clone(), listing.clone(), self.least_score())
+    }
+}
+
+impl<K> Watch<K> {
+    fn of(Watched { key, demand, .. }: Watched<K>) -> Self {
+        // A negotiable budget does not matter here, since a near miss is not announced.
+        let ceiling = demand.price_ceiling().unwrap_or(Amount(u64::MAX));
+        Self { key, ceiling, rules: Rules::of(demand) }
     }
 }
 

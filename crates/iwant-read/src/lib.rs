@@ -27,6 +27,7 @@ mod want;
 pub use census::{Basis, Census, Count};
 pub use listing::{Facet, ListingReading, Role};
 pub use reader::{Reader, ReadingSettings, Vertical};
+pub use term::is_identity;
 pub use want::{
     Choice, Clause, Exclusion, Fidelity, Form, Likeness, Nature, Setting, Thing, Word, Wording,
 };

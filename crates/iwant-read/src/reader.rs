@@ -139,6 +139,11 @@ impl Reader {
         words.fold(kind, Ord::min).to_owned()
     }
 
+    /// A listing's [gist](ListingReading::gist), for much less than its whole reading costs.
+    pub fn read_gist(&self, listing: &Listing) -> String {
+        listing::gist(listing, &self.vocabulary)
+    }
+
     /// Reads a listing's words and facts.
     pub fn read_listing(&self, listing: &Listing) -> ListingReading {
         listing::read(listing, &self.vocabulary, &self.specs, &self.text_facts)

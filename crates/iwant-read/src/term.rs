@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use iwant_core::Currency;
 use iwant_core::measure::Quantity;
-use iwant_core::name::{Name, stable_hash, words};
+use iwant_core::name::{Name, stable_hash_of, words};
 use iwant_core::rules::{Attribute, Point};
 
 /// Longer runs of letters are no words, and are left out.
@@ -13,7 +13,7 @@ pub(crate) const LONGEST: usize = 64;
 /// Every listing that says where it is has this term.
 pub(crate) const PLACED: &str = "^";
 pub(crate) const CURRENCY: &str = "¤";
-pub(crate) const IDENTITY: char = '=';
+const IDENTITY: char = '=';
 /// The fewest characters of an id that a buyer would quote.
 const SHORTEST_SKU: usize = 5;
 
@@ -52,7 +52,7 @@ pub(crate) fn measure(quantity: Quantity) -> Option<String> {
 /// A whole folded title, word for word.
 pub(crate) fn title(folded: &str) -> String {
     let parts = folded.split(|it: char| !it.is_alphanumeric() && !matches!(it, '+' | '#'));
-    identity(stable_hash(&parts.filter(|part| !part.is_empty()).collect::<Vec<_>>()))
+    identity(stable_hash_of(parts.filter(|part| !part.is_empty())))
 }
 
 /// A seller's id, without its case and punctuation.
@@ -67,11 +67,18 @@ pub(crate) fn sku(folded: &str) -> Option<String> {
     (is_coded && is_long).then(|| id(folded))
 }
 
+/// Whether a term names one listing, by its whole title or its id. Its role is always that of the head.
+pub fn is_identity(term: &str) -> bool {
+    term.starts_with(IDENTITY)
+}
+
 /// 48 bits in eight characters, since an index pays for each character of a term that nothing shares.
 fn identity(hash: u64) -> String {
     let folded = hash ^ hash >> 48;
-    let characters = (0..8).map(|place| char::from(b'0' + (folded >> (6 * place) & 63) as u8));
-    [IDENTITY].into_iter().chain(characters).collect()
+    let mut term = String::with_capacity(9);
+    term.push(IDENTITY);
+    term.extend((0..8).map(|place| char::from(b'0' + (folded >> (6 * place) & 63) as u8)));
+    term
 }
 
 /// That a listing has an attribute, or has it with a value that is spelt as a term.
@@ -97,5 +104,5 @@ pub(crate) fn point_in(term: &str) -> Option<Point> {
 }
 
 pub(crate) fn currency(currency: Currency) -> String {
-    format!("{CURRENCY}{currency}")
+    [CURRENCY, currency.code()].concat()
 }

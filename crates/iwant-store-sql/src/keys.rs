@@ -4,8 +4,8 @@ use iwant_store::Result;
 use iwant_store::keys::{Grant, Key, KeyHash, KeyStore, Role};
 
 use crate::SqlStore;
-use crate::db::{Json, Target, Transaction, failed, query};
-use crate::watches;
+use crate::db::{Json, Query, Target, Transaction, failed, query};
+use crate::{key_lease, watches};
 
 macro_rules! select_keys {
     ($rest:literal) => {
@@ -62,6 +62,15 @@ async fn revoke(tx: &mut Transaction, agent: &str, now: Timestamp) -> Result<()>
     watches::end_for_agent(tx, agent, now).await
 }
 
+impl SqlStore {
+    /// Returns whether there was such a key.
+    async fn change_key(&self, update: Query) -> Result<bool> {
+        let changed = update.execute(&self.db).await?;
+        key_lease::outlast().await;
+        Ok(changed == 1)
+    }
+}
+
 #[async_trait]
 impl KeyStore for SqlStore {
     async fn create_key(&self, key: &Key, hash: &KeyHash) -> Result<bool> {
@@ -89,8 +98,11 @@ impl KeyStore for SqlStore {
     }
 
     async fn key_by_hash(&self, hash: &KeyHash) -> Result<Option<Key>> {
-        let row = query(select_keys!("WHERE hash = $1 AND revoked_at IS NULL"), (hash,));
-        Ok(row.optional(&self.db).await?.map(key))
+        let read = async {
+            let row = query(select_keys!("WHERE hash = $1 AND revoked_at IS NULL"), (hash,));
+            Ok(row.optional(&self.db).await?.map(key))
+        };
+        self.key_lease.get_or_read(hash, read).await
     }
 
     async fn keys(&self) -> Result<Vec<Key>> {
@@ -101,7 +113,7 @@ impl KeyStore for SqlStore {
     async fn rotate_key(&self, name: &str, hash: &KeyHash) -> Result<bool> {
         let sql = "UPDATE iwant_keys SET hash = $2, rotations = rotations + 1
                    WHERE name = $1 AND revoked_at IS NULL";
-        Ok(query(sql, (name, hash)).execute(&self.db).await? == 1)
+        self.change_key(query(sql, (name, hash))).await
     }
 
     async fn revoke_key(&self, name: &str, now: Timestamp) -> Result<bool> {
@@ -110,7 +122,9 @@ impl KeyStore for SqlStore {
             query("SELECT agent FROM iwant_keys WHERE name = $1 AND revoked_at IS NULL", (name,));
         let Some((agent,)) = key.optional::<(String,)>(&mut tx).await? else { return Ok(false) };
         revoke(&mut tx, &agent, now).await?;
-        tx.commit().await.map(|()| true)
+        tx.commit().await?;
+        key_lease::outlast().await;
+        Ok(true)
     }
 
     async fn set_key_limits(
@@ -124,13 +138,13 @@ impl KeyStore for SqlStore {
              WHERE name = $1 AND revoked_at IS NULL",
             (name, rate_limit_per_minute, max_watches),
         );
-        Ok(update.execute(&self.db).await? == 1)
+        self.change_key(update).await
     }
 
     async fn set_key_total_watches(&self, name: &str, limit: Option<u32>) -> Result<bool> {
         let sql =
             "UPDATE iwant_keys SET max_total_watches = $2 WHERE name = $1 AND revoked_at IS NULL";
-        Ok(query(sql, (name, limit)).execute(&self.db).await? == 1)
+        self.change_key(query(sql, (name, limit))).await
     }
 
     async fn set_key_grant(&self, name: &str, grant: Grant, is_given: bool) -> Result<bool> {
@@ -143,6 +157,6 @@ impl KeyStore for SqlStore {
             }
             other => return Err(failed(format!("no column holds the grant {other:?}"))),
         };
-        Ok(query(sql, (name, is_given)).execute(&self.db).await? == 1)
+        self.change_key(query(sql, (name, is_given))).await
     }
 }

@@ -23,6 +23,7 @@ mod db;
 mod feeds;
 mod hooks;
 mod interests;
+mod key_lease;
 mod keys;
 mod listings;
 mod meta;

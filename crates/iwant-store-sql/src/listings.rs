@@ -1,6 +1,7 @@
 //! The catalogue. A listing's row is also its entry in the change feed.
 
 use std::collections::{HashMap, HashSet};
+use std::convert::identity;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -66,7 +67,7 @@ async fn compare<'a>(
     // PostgreSQL on the index while its statistics still describe an empty table.
     let differing = query(
         "WITH new (place, source_id, hash, sale_changes_at) AS ({rows})
-         SELECT place, old.hash FROM new LEFT JOIN
+         SELECT {packed: place, old.hash} FROM new LEFT JOIN
              {sqlite: iwant_listings AS old ON old.source = $1 AND old.source_id = new.source_id}
              {postgres: LATERAL (SELECT hash, sale_changes_at FROM iwant_listings
                  WHERE source = $1 AND source_id = new.source_id LIMIT 1) AS old ON true}
@@ -80,7 +81,7 @@ async fn compare<'a>(
             .enumerate()
             .map(|(place, new)| (place, &new.listing.source_id, new.hash, new.sale_changes_at)),
     );
-    let mut differing: Vec<(usize, Option<i64>)> = differing.all(target).await?;
+    let mut differing: Vec<(usize, Option<i64>)> = differing.unpack(target, identity).await?;
     differing.sort_unstable();
 
     let mut difference = Difference::default();
@@ -212,16 +213,20 @@ impl ChangeFeed for SqlStore {
 
     async fn changes_since_added(&self, after: Seq, limit: usize) -> Result<Vec<(Change, Seq)>> {
         let rows = query(
-            "SELECT seq, source, source_id, body, changed_at, added_seq FROM iwant_listings
-             WHERE seq > $1 ORDER BY seq LIMIT $2",
+            "SELECT {packed: seq, source, source_id, body, changed_at, added_seq} FROM (
+                 SELECT seq, body, changed_at, added_seq,
+                     {sqlite: json_quote}{postgres: to_json}(source) AS source,
+                     {sqlite: json_quote}{postgres: to_json}(source_id) AS source_id
+                 FROM iwant_listings WHERE seq > $1 ORDER BY seq LIMIT $2) AS page",
             (after, limit),
         );
-        let change =
-            |(seq, source, source_id, body, changed_at, added): (_, _, _, Option<_>, _, _)| {
-                let listing = body.map(|Json(listing)| listing);
-                (Change { seq, source, source_id, listing, changed_at }, added)
-            };
-        Ok(rows.all(&self.db).await?.into_iter().map(change).collect())
+        let change = |(seq, source, source_id, listing, changed_at, added)| {
+            let changed_at = Timestamp::from_unix_millis(changed_at);
+            (Change { seq, source, source_id, listing, changed_at }, added)
+        };
+        let mut changes = rows.unpack(&self.db, change).await?;
+        changes.sort_unstable_by_key(|(change, _)| change.seq);
+        Ok(changes)
     }
 
     async fn changed_at(&self, seq: Seq) -> Result<Option<Timestamp>> {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use iwant_store::{Result, StoreError};
 
 use crate::db::{self, Database};
+use crate::key_lease::KeyLease;
 use crate::{ConnectOptions, migrations};
 
 /// A store in a SQL database. Clones share their connections.
 #[derive(Clone, Debug)]
 pub struct SqlStore {
     pub(crate) db: Arc<Database>,
+    pub(crate) key_lease: Arc<KeyLease>,
 }
 
 impl SqlStore {
@@ -53,7 +55,7 @@ impl SqlStore {
     /// A store without a database, which stands in for the capabilities that a server lacks. Each
     /// call fails, and says so.
     pub fn absent() -> Self {
-        Self { db: Arc::new(Database::Absent) }
+        Self { db: Arc::new(Database::Absent), key_lease: Arc::default() }
     }
 
     /// Uses your own pool as it is configured. It must enforce foreign keys, as sqlx does by
@@ -92,6 +94,6 @@ impl SqlStore {
 
     async fn migrated(db: Database) -> Result<Self> {
         migrations::run(&db).await?;
-        Ok(Self { db: Arc::new(db) })
+        Ok(Self { db: Arc::new(db), key_lease: Arc::default() })
     }
 }

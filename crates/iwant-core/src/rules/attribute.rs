@@ -1,5 +1,8 @@
 //! Any attribute that a catalogue has, read alike in a listing and in a rule.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::facts::{Facts, Stated};
@@ -31,6 +34,8 @@ const SIZES: &[(&str, &str)] = &[
     ("4xl", "4x xxxxl 4xlarge"),
     ("onesize", "os osfa onesizefitsall"),
 ];
+static USUAL_NAMES: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| usual(OTHER_NAMES));
+static USUAL_SIZES: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| usual(SIZES));
 /// Words of a value by which it is also known: "DDR5-6400" is DDR5.
 const BEGINNINGS: usize = 4;
 /// A longer text is prose, and no value that a rule could name.
@@ -50,7 +55,7 @@ impl Attribute {
         let (stem, unit) = split_unit(&key);
         let is_plural = stem.len() > 3 && stem.ends_with('s') && !stem.ends_with("ss");
         let stem = if is_plural { &stem[..stem.len() - 1] } else { stem };
-        let name = usual(OTHER_NAMES, stem).unwrap_or(stem).to_owned();
+        let name = USUAL_NAMES.get(stem).copied().unwrap_or(stem).to_owned();
         // "Bedrooms" and "square feet" are their own units, and "L" is a length.
         Self { unit: unit.or_else(|| Unit::named(&key).filter(|_| key.len() > 1)), name }
     }
@@ -82,7 +87,7 @@ impl Attribute {
 
     /// The usual spelling of a folded size such as `x-large` or `m`.
     pub fn size(folded: &str) -> Option<&'static str> {
-        usual(SIZES, &words(folded).collect::<String>())
+        USUAL_SIZES.get(&*words(folded).collect::<String>()).copied()
     }
 
     /// The values in a text that lists several, such as `Black / Red` or `Pool,Gym`.
@@ -151,11 +156,12 @@ impl Attribute {
     }
 }
 
-fn usual(table: &[(&'static str, &'static str)], name: &str) -> Option<&'static str> {
-    let is_it = |(usual, others): &&(&str, &str)| {
-        *usual == name || others.split(' ').any(|other| other == name)
+/// Every name in a table, with the usual one of the first row that has it.
+fn usual(table: &[(&'static str, &'static str)]) -> FxHashMap<&'static str, &'static str> {
+    let names = |&(usual, others): &(_, &'static str)| {
+        others.split(' ').chain([usual]).map(move |name| (name, usual))
     };
-    table.iter().find(is_it).map(|(usual, _)| *usual)
+    table.iter().rev().flat_map(names).collect()
 }
 
 pub(super) fn snake_case(name: &str) -> String {

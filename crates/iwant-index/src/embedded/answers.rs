@@ -11,7 +11,13 @@ pub(super) struct Form<'a> {
     pub(super) term: &'a str,
     pub(super) concept: usize,
     /// In the order of [`Role::ALL`].
-    pub(super) by_role: [AnswerId; Role::ALL.len()],
+    by_role: [AnswerId; Role::ALL.len()],
+}
+
+impl Form<'_> {
+    pub(super) fn answer(&self, role: Role) -> AnswerId {
+        self.by_role[usize::from(role.byte()) - 1]
+    }
 }
 
 pub(super) struct Answers<'a> {

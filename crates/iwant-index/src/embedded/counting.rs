@@ -1,69 +1,39 @@
 //! Counting all matches of a search, or all that is in stock.
 
+use std::sync::Arc;
+
 use iwant_core::rules::Facts;
-use iwant_match::catalogue::{Counted, Keys, Order, Page, Tally};
+use iwant_match::catalogue::{Counted, Order, Page, Part, Tally};
+use iwant_match::relevance::Merit;
 use iwant_match::{Judge, Judgement, Score};
 use tantivy::{DocId, Result};
 
 use super::answers::AnswerId;
-use super::lookups::Facets;
 use super::scan::{Collector, Scanner};
-use super::segment::Segment;
+use super::segment::{Segment, prefetch};
 use super::snapshot::Snapshot;
 use super::weighing::Scales;
 
-/// Adds one segment's listings to a tally.
-struct Counter<'a> {
-    tally: &'a mut Tally,
-    facets: &'a Facets,
-    /// The tally's position for each of the segment's facets that has come up.
-    positions: Vec<Option<u32>>,
-}
+/// Listings that are fetched into the processor's cache together.
+const AT_ONCE: usize = 128;
 
-impl<'a> Counter<'a> {
-    fn new(tally: &'a mut Tally, segment: &'a Segment) -> Result<Self> {
-        let facets = segment.facets()?;
-        Ok(Self { tally, facets, positions: vec![None; facets.all.len()] })
-    }
-
-    fn add(&mut self, doc: DocId, counted: Counted) {
-        let own = self.facets.of(doc).iter().map(|&at| at as usize);
-        for at in own.clone() {
-            self.positions[at].get_or_insert_with(|| self.tally.position(&self.facets.all[at]));
-        }
-        self.tally.add(counted, own.filter_map(|at| self.positions[at]));
-    }
-}
-
-struct Matches<'a, 's> {
+/// The listings of a segment that are relevant enough, whatever the rules say of them.
+struct Relevant<'a, 's> {
     scales: &'s mut Scales<'a>,
-    counter: Counter<'s>,
     segment: &'a Segment,
-    page: &'a Page,
-    facts: Facts,
+    min_score: Score,
+    found: Vec<(DocId, Merit)>,
 }
 
-impl Collector for Matches<'_, '_> {
+impl Collector for Relevant<'_, '_> {
     fn least_credit(&mut self) -> f32 {
-        self.scales.needs(self.page.min_score).credit
+        self.scales.needs(self.min_score).credit
     }
 
     fn collect(&mut self, doc: DocId, given: &[AnswerId]) {
-        let (segment, page, judge) = (self.segment, self.page, self.scales.judge);
-        let merit = self.scales.merit(segment, doc, given, page.min_score);
-        let Some((merit, _)) = merit.filter(|_| !segment.reader.is_deleted(doc)) else { return };
-        let (criteria, keys) = (judge.query().criteria(), segment.keys(doc));
-        segment.read_facts_for(doc, &mut self.facts, criteria);
-        if let Judgement::Match(score) = judge.query().judge_by(merit, &self.facts)
-            && score >= page.min_score
-            && judge.admits(page, keys.product)
-        {
-            let standing = page.order.standing(score, criteria, &self.facts, || segment.added(doc));
-            self.counter.add(
-                doc,
-                judge.counted(keys, standing, self.counter.facets.source(doc), &self.facts),
-            );
-        }
+        let merit = self.scales.merit(self.segment, doc, given, self.min_score);
+        let merit = merit.filter(|_| !self.segment.reader.is_deleted(doc));
+        self.found.extend(merit.map(|(merit, _)| (doc, merit)));
     }
 }
 
@@ -74,42 +44,59 @@ pub(super) fn matches<'a>(
     page: &'a Page,
 ) -> Result<Tally> {
     let (mut tally, mut scales) = (Tally::default(), Scales::new(judge, scanner.answers));
-    let similarity = scales.needs(page.min_score).similarity;
+    let (min_score, prices) = (page.min_score, judge.query().criteria().prices());
+    let similarity = scales.needs(min_score).similarity;
     let gists = similarity.map(|it| judge.query().relevance().neighbours(it)).unwrap_or_default();
     for segment in &snapshot.segments {
-        let counter = Counter::new(&mut tally, segment)?;
-        let mut matches =
-            Matches { scales: &mut scales, counter, segment, page, facts: Facts::default() };
-        scanner.scan(
-            segment,
-            segment.priced(&judge.query().criteria().prices()),
-            &segment.with_gists(&gists),
-            &mut matches,
-        )?;
+        let mut relevant = Relevant { scales: &mut scales, segment, min_score, found: Vec::new() };
+        scanner.scan(segment, segment.priced(&prices), &segment.with_gists(&gists), &mut relevant)?;
+        tally.add_part(matches_among(segment, &relevant.found, judge, page)?);
     }
     Ok(tally)
+}
+
+fn matches_among(
+    segment: &Segment,
+    relevant: &[(DocId, Merit)],
+    judge: &Judge,
+    page: &Page,
+) -> Result<Part> {
+    let (facets, criteria) = (segment.facets()?, judge.query().criteria());
+    let mut part = Part::new(Arc::clone(&facets.glossary), relevant.len());
+    let mut facts = Facts::default();
+    for some in relevant.chunks(AT_ONCE) {
+        prefetch(some.iter().map(|&(doc, _)| segment.product(doc)));
+        prefetch(some.iter().filter_map(|&(doc, _)| facets.of(doc).first().map(|&it| it.into())));
+        for &(doc, merit) in some {
+            let keys = segment.keys(doc);
+            segment.read_facts_for(doc, &mut facts, criteria);
+            if let Judgement::Match(score) = judge.query().judge_by(merit, &facts)
+                && score >= page.min_score
+                && judge.admits(page, keys.product)
+            {
+                let standing = page.order.standing(score, criteria, &facts, || segment.added(doc));
+                part.add(judge.counted(keys, standing, facets.source(doc), &facts), facets.of(doc));
+            }
+        }
+    }
+    Ok(part)
 }
 
 pub(super) fn stock(snapshot: &Snapshot) -> Result<Tally> {
     let (mut tally, mut facts, standing) =
         (Tally::default(), Facts::default(), Order::Score.at_best(Score::MAX));
     for segment in &snapshot.segments {
-        let mut counter = Counter::new(&mut tally, segment)?;
+        let facets = segment.facets()?;
+        let mut part = Part::new(Arc::clone(&facets.glossary), segment.reader.num_docs() as usize);
         for doc in segment.reader.doc_ids_alive() {
             segment.read_facts(doc, &mut facts, false);
-            let (keys, source): (Keys, _) = (segment.keys(doc), counter.facets.source(doc));
+            let (keys, source) = (segment.keys(doc), facets.source(doc));
             if !facts.is_sold_out() {
-                counter.add(
-                    doc,
-                    Counted {
-                        keys,
-                        standing,
-                        source,
-                        price: (facts.price(), facts.currency_number()),
-                    },
-                );
+                let price = (facts.price(), facts.currency_number());
+                part.add(Counted { keys, standing, source, price }, facets.of(doc));
             }
         }
+        tally.add_part(part);
     }
     Ok(tally)
 }

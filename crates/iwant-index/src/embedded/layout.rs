@@ -2,15 +2,16 @@
 
 use std::sync::LazyLock;
 
+use iwant_core::name::stable_hash;
 use iwant_match::catalogue::{Entry, Keys};
 use iwant_match::meaning::key_of;
-use iwant_read::{Facet, Reader};
+use iwant_read::{Facet, Reader, is_identity};
 use tantivy::schema::{BytesOptions, FAST, Field, STORED, Schema};
 use tantivy::store::Compressor;
 use tantivy::{IndexSettings, IndexSortByField, Order, TantivyDocument};
 
 /// Raise it with any change to this file, and indexes are built again.
-pub(super) const VERSION: u32 = 3;
+pub(super) const VERSION: u32 = 4;
 
 pub(super) const KEY: &str = "key";
 pub(super) const PRICE: &str = "price";
@@ -20,10 +21,11 @@ pub(super) const OFFER: &str = "offer";
 pub(super) const GIST: &str = "gist";
 pub(super) const ADDED: &str = "added";
 pub(super) const FACTS: &str = "facts";
+pub(super) const IDENTITIES: &str = "identities";
 const COLUMNS: [&str; 6] = [PRICE, TITLE_WORDS, PRODUCT, OFFER, GIST, ADDED];
 
 /// A page reads listings from all over, so a block holds only a few. So few would hardly compress.
-const BLOCK_BYTES: usize = 2048;
+const BLOCK_BYTES: usize = 1024;
 
 pub(super) struct Layout {
     pub(super) schema: Schema,
@@ -40,6 +42,8 @@ pub(super) struct Layout {
     /// One number for each listing, in the order of [`COLUMNS`].
     columns: [Field; COLUMNS.len()],
     facts: Field,
+    /// Terms that no two listings share cost far less in a column than in the dictionary.
+    identities: Field,
 }
 
 pub(super) static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
@@ -51,9 +55,10 @@ pub(super) static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
         facet: schema.add_bytes_field("facet", indexed()),
         source: schema.add_bytes_field("source", indexed()),
         currency: schema.add_bytes_field("currency", indexed()),
-        entry: schema.add_text_field("entry", STORED),
+        entry: schema.add_bytes_field("entry", STORED),
         columns: COLUMNS.map(|name| schema.add_u64_field(name, FAST)),
         facts: schema.add_u64_field(FACTS, FAST),
+        identities: schema.add_u64_field(IDENTITIES, FAST),
         schema: schema.build(),
     }
 });
@@ -89,8 +94,8 @@ pub(super) fn document(
     let reading = reader.read_listing(listing);
     let mut document = TantivyDocument::new();
     document.add_bytes(layout.key, key);
-    let mut bytes = Vec::new();
-    for (term, role) in reading.terms() {
+    let mut bytes = Vec::with_capacity(1024);
+    for (term, role) in reading.terms().filter(|(term, _)| !is_identity(term)) {
         bytes.extend(term.as_bytes());
         bytes.push(role.byte());
         document.add_bytes(layout.terms, &bytes);
@@ -101,7 +106,8 @@ pub(super) fn document(
     }
     document.add_bytes(layout.source, entry.source.as_bytes());
     document.add_bytes(layout.currency, listing.price_currency.code().as_bytes());
-    document.add_text(layout.entry, serde_json::to_string(entry)?);
+    serde_json::to_writer(&mut bytes, entry)?;
+    document.add_bytes(layout.entry, &bytes);
     let Keys { product, offer } = Keys::of(&entry.source, listing);
     let numbers = [
         listing.price_cents.0,
@@ -118,6 +124,9 @@ pub(super) fn document(
         .for_each(|(column, number)| document.add_u64(column, number));
     for word in reading.facts().pack() {
         document.add_u64(layout.facts, word);
+    }
+    for (term, _) in reading.terms().filter(|(term, _)| is_identity(term)) {
+        document.add_u64(layout.identities, stable_hash(&[term]));
     }
     Ok(document)
 }

@@ -1,11 +1,10 @@
 //! A segment's columns and postings turned round. Each is built when a search first needs it, so an
 //! import pays for none, and a catalogue only for those that its buyers use.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use iwant_core::Amount;
-use iwant_match::catalogue::{KeyedFacet, Keys, Tally};
-use tantivy::columnar::ColumnValues;
+use iwant_match::catalogue::{Glossary, Keys, Tally};
 use tantivy::schema::IndexRecordOption::Basic;
 use tantivy::{DocId, InvertedIndexReader, Result, SegmentReader};
 
@@ -16,10 +15,29 @@ pub(super) struct Lookups {
     /// Ties at the end of a page can be thousands, and each is settled by its key's rank.
     pub(super) key_ranks: OnceLock<Vec<u32>>,
     pub(super) outlines: OnceLock<Vec<Outline>>,
+    pub(super) gists: OnceLock<Vec<u64>>,
     pub(super) by_product: ByValue,
     pub(super) by_offer: ByValue,
     pub(super) by_gist: ByValue,
+    pub(super) by_identity: ByValue,
     pub(super) facets: OnceLock<Result<Facets>>,
+}
+
+/// The lookups that only some searches need.
+#[derive(Clone, Copy)]
+pub(super) struct Optional {
+    pub(super) offers: bool,
+    pub(super) gists: bool,
+}
+
+impl Lookups {
+    pub(super) fn are_built(&self, Optional { offers, gists }: Optional) -> bool {
+        self.key_ranks.get().is_some()
+            && self.outlines.get().is_some()
+            && self.by_identity.0.get().is_some()
+            && (!offers || self.by_offer.0.get().is_some())
+            && (!gists || self.by_gist.0.get().is_some() && self.gists.get().is_some())
+    }
 }
 
 /// What most searches need of a listing, side by side. Its columns would be seven reads apart.
@@ -35,10 +53,13 @@ pub(super) struct Outline {
 pub(super) struct ByValue(OnceLock<(Vec<u64>, Vec<DocId>)>);
 
 impl ByValue {
-    /// The listings that have a value, deleted or not.
-    pub(super) fn docs(&self, column: &dyn ColumnValues, value: u64) -> &[DocId] {
+    /// The listings that have a value, deleted or not. `column` gives every value with its listing.
+    pub(super) fn docs<I>(&self, column: impl FnOnce() -> I, value: u64) -> &[DocId]
+    where
+        I: Iterator<Item = (u64, DocId)>,
+    {
         let (values, docs) = self.0.get_or_init(|| {
-            let mut rows: Vec<_> = column.iter().zip(0..).collect();
+            let mut rows: Vec<_> = column().collect();
             rows.sort_unstable();
             rows.into_iter().unzip()
         });
@@ -49,8 +70,8 @@ impl ByValue {
 
 /// Each listing's facets and source.
 pub(super) struct Facets {
-    pub(super) all: Vec<KeyedFacet>,
-    /// Where each listing's positions in `all` start within `lists`.
+    pub(super) glossary: Arc<Glossary>,
+    /// Where each listing's positions in the glossary start within `lists`.
     starts: Vec<u32>,
     lists: Vec<u32>,
     sources: Vec<u64>,
@@ -60,10 +81,10 @@ pub(super) struct Facets {
 impl Facets {
     pub(super) fn read(segment: &SegmentReader) -> Result<Self> {
         let docs = segment.max_doc() as usize;
-        let mut rows = Vec::new();
-        let all = for_each_posting(
+        let (mut rows, mut glossary) = (Vec::new(), Glossary::default());
+        for_each_posting(
             &*segment.inverted_index(LAYOUT.facet)?,
-            |term| layout::read_facet(term).into(),
+            |term| glossary.add(layout::read_facet(term)),
             |facet, doc| rows.push((doc, facet)),
         )?;
         rows.sort_unstable();
@@ -80,7 +101,7 @@ impl Facets {
             },
         )?;
         Ok(Self {
-            all,
+            glossary: Arc::new(glossary),
             starts,
             lists: rows.into_iter().map(|(_, facet)| facet).collect(),
             sources,
@@ -103,7 +124,7 @@ impl Facets {
 /// Visits each listing of each term with the term's position, and returns the terms as `read`.
 fn for_each_posting<T>(
     field: &InvertedIndexReader,
-    read: impl Fn(&str) -> T,
+    mut read: impl FnMut(&str) -> T,
     mut visit: impl FnMut(u32, DocId),
 ) -> Result<Vec<T>> {
     let (mut terms, mut all) = (field.terms().stream()?, Vec::new());

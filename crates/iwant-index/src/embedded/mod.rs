@@ -6,11 +6,13 @@ mod counting;
 mod integrity;
 mod layout;
 mod lookups;
+mod merging;
 mod scan;
 mod search;
 mod segment;
 mod snapshot;
 mod weighing;
+mod window;
 mod writer;
 
 use std::fmt;
@@ -23,13 +25,14 @@ use arc_swap::ArcSwap;
 use async_trait::async_trait;
 use iwant_core::{Error, Result};
 use iwant_match::catalogue::{Entry, Kin, Page, Ranked, Tally};
-use iwant_match::{Catalogue, CensusCache, Judge};
+use iwant_match::{Catalogue, CensusCache, Judge, parallel};
 use iwant_read::{Basis, Reader};
 use iwant_store::listings::{ChangeFeed, Seq};
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::{Instant, sleep};
 
 use self::integrity::{Checksums, unless_damaged};
+use self::scan::Deadline;
 use self::snapshot::Snapshot;
 use self::writer::{Lock, Writer, files_in};
 use crate::readiness::Readiness;
@@ -38,9 +41,12 @@ use crate::stamp::{Stamp, Standing};
 use crate::{BATCH, Index, POLL, blocking};
 
 /// Batches in a commit. It bounds a step, and what a crash makes us do again, to a few seconds.
-const BATCHES_IN_A_COMMIT: usize = 64;
+const BATCHES_IN_A_COMMIT: usize = 100;
 /// A writer that commits nothing for so long is stuck.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// For so long a search may run on its caller's thread. Most end far sooner, and handing one to
+/// another thread would add a quarter to its cost.
+const IN_PLACE: Duration = Duration::from_millis(2);
 /// With more segments than this, even a short-lived process waits for them to be merged.
 const MANY_SEGMENTS: usize = 32;
 /// With less room than this, a failure to write is put down to the disk.
@@ -91,7 +97,6 @@ impl EmbeddedIndex {
         let folder = folder.as_ref().join(format!("{}-{:x}", layout::VERSION, reader.version()));
         let made = folder.clone();
         blocking(move || Ok(std::fs::create_dir_all(made)?)).await?;
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
             folder,
             feed,
@@ -103,7 +108,7 @@ impl EmbeddedIndex {
             readiness: Readiness::default(),
             writer: Mutex::default(),
             renewal: Renewal::default(),
-            cores: Arc::new(Semaphore::new(cores * 2)),
+            cores: Arc::new(Semaphore::new(parallel::cores() * 2)),
         })
     }
 
@@ -260,6 +265,15 @@ impl EmbeddedIndex {
         Ok(())
     }
 
+    /// `None` for a search that is not quick or that fails, which starts again on another thread.
+    fn rank_in_place(&self, judge: &Judge, page: &Page) -> Option<Ranked> {
+        let snapshot = self.snapshot.load_full();
+        if page.wants_a_tally || !self.is_ready() || !snapshot.is_warm(judge) {
+            return None;
+        }
+        search::rank(&snapshot, judge, page, Deadline::after(IN_PLACE)).ok()
+    }
+
     async fn search<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Snapshot) -> tantivy::Result<T> + Send + 'static,
@@ -320,7 +334,16 @@ impl Index for EmbeddedIndex {
 #[async_trait]
 impl Catalogue for EmbeddedIndex {
     async fn rank(&self, judge: Arc<Judge>, page: Page) -> Result<Ranked> {
-        self.search(move |snapshot| search::rank(snapshot, &judge, &page)).await
+        if let Some(ranked) = self.rank_in_place(&judge, &page) {
+            // Nothing has waited, so a busy connection could keep the thread from the others.
+            tokio::task::coop::consume_budget().await;
+            return Ok(ranked);
+        }
+        self.search(move |snapshot| {
+            snapshot.warm_up(&judge);
+            search::rank(snapshot, &judge, &page, Deadline::NONE)
+        })
+        .await
     }
 
     async fn kin(&self, kin: Kin, keys: Vec<u64>) -> Result<Vec<Entry>> {

@@ -3,20 +3,36 @@
 //! The essential lists (see [`Dispensable`]) name a window's candidates. The others only add to
 //! those candidates' credits, and skip the blocks that have none.
 
+use std::io;
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use iwant_match::relevance::{Dispensable, Grade, Relevance};
-use iwant_read::{Exclusion, Role};
+use iwant_read::{Exclusion, Role, is_identity};
 use tantivy::postings::{BlockSegmentPostings, TermInfo};
 use tantivy::schema::IndexRecordOption::Basic;
 use tantivy::{DocId, Result, TERMINATED};
 
 use super::answers::{AnswerId, Answers};
-use super::segment::Segment;
+use super::segment::{Segment, prefetch};
+use super::window::{Offsets, WINDOW};
 
-/// Listings in a window. Their answers stay in the processor's cache.
-const WINDOW: usize = 4096;
-const WORD: usize = u64::BITS as usize;
+/// When a scan gives up, if ever.
+#[derive(Clone, Copy)]
+pub(super) struct Deadline(Option<Instant>);
+
+impl Deadline {
+    pub(super) const NONE: Self = Self(None);
+
+    pub(super) fn after(time: Duration) -> Self {
+        Self(Some(Instant::now() + time))
+    }
+
+    fn check(self) -> io::Result<()> {
+        let is_past = self.0.is_some_and(|deadline| Instant::now() > deadline);
+        if is_past { Err(io::ErrorKind::TimedOut.into()) } else { Ok(()) }
+    }
+}
 
 /// What a scan is for.
 pub(super) trait Collector {
@@ -28,8 +44,8 @@ pub(super) trait Collector {
 }
 
 /// The listings that have one term in one role.
-struct List {
-    postings: BlockSegmentPostings,
+struct List<'a> {
+    postings: Postings<'a>,
     concept: usize,
     answer: AnswerId,
     is_essential: bool,
@@ -37,7 +53,26 @@ struct List {
     next: DocId,
 }
 
-impl List {
+#[expect(clippy::large_enum_variant, reason = "nearly all lists are of the large kind")]
+enum Postings<'a> {
+    Packed(BlockSegmentPostings),
+    Plain(&'a [DocId]),
+}
+
+impl Postings<'_> {
+    /// Some of the listings from one on, or none at the end.
+    fn seek(&mut self, first: DocId) -> &[DocId] {
+        match self {
+            Self::Packed(blocks) => {
+                let start = blocks.seek(first);
+                blocks.docs().get(start..).unwrap_or_default()
+            }
+            Self::Plain(docs) => &docs[docs.partition_point(|&doc| doc < first)..],
+        }
+    }
+}
+
+impl List<'_> {
     /// Visits the listings within a window, skipping ahead to what `wanted_from` says.
     fn visit(
         &mut self,
@@ -51,8 +86,7 @@ impl List {
             if wanted >= window.end {
                 return;
             }
-            let start = self.postings.seek(wanted);
-            let block = self.postings.docs().get(start..).unwrap_or_default();
+            let block = self.postings.seek(wanted);
             self.next = block.last().map_or(TERMINATED, |last| last + 1);
             for &doc in block {
                 if doc >= window.end {
@@ -65,53 +99,21 @@ impl List {
     }
 }
 
-/// The candidates of a window, by their offset in it.
-struct Candidates([u64; WINDOW / WORD]);
-
-impl Candidates {
-    fn insert(&mut self, offset: usize) {
-        self.0[offset / WORD] |= 1 << (offset % WORD);
-    }
-
-    fn remove(&mut self, offset: usize) {
-        self.0[offset / WORD] &= !(1 << (offset % WORD));
-    }
-
-    fn contains(&self, offset: usize) -> bool {
-        self.0[offset / WORD] >> (offset % WORD) & 1 == 1
-    }
-
-    /// The first at or after an offset, or the size of a window.
-    fn first_from(&self, offset: usize) -> usize {
-        let mut unseen = u64::MAX << (offset % WORD);
-        for (index, word) in self.0.iter().enumerate().skip(offset / WORD) {
-            if word & unseen != 0 {
-                return index * WORD + (word & unseen).trailing_zeros() as usize;
-            }
-            unseen = u64::MAX;
-        }
-        WINDOW
-    }
-
-    fn iter(&self) -> impl Iterator<Item = usize> {
-        let offsets = std::iter::successors(Some(self.first_from(0)), |offset| {
-            Some(self.first_from(offset + 1))
-        });
-        offsets.take_while(|&offset| offset < WINDOW)
-    }
-}
-
 /// Scans segments for one query.
 pub(super) struct Scanner<'a> {
     relevance: &'a Relevance,
     pub(super) answers: &'a Answers<'a>,
     /// For each listing of the window, its best answer to each concept. Between windows, none.
     given: Vec<AnswerId>,
+    /// The window's candidates.
+    offsets: Vec<usize>,
+    deadline: Deadline,
 }
 
 impl<'a> Scanner<'a> {
-    pub(super) fn new(relevance: &'a Relevance, answers: &'a Answers<'a>) -> Self {
-        Self { relevance, answers, given: vec![0; WINDOW * relevance.concepts().len()] }
+    pub(super) fn new(relevance: &'a Relevance, answers: &'a Answers<'a>, deadline: Deadline) -> Self {
+        let given = vec![0; WINDOW * relevance.concepts().len()];
+        Self { relevance, answers, given, offsets: Vec::new(), deadline }
     }
 
     /// Gives the collector every listing in `docs` that has no excluded term, and has enough credit
@@ -130,6 +132,7 @@ impl<'a> Scanner<'a> {
         let concepts = self.relevance.concepts().len();
         let (mut start, mut least_credit) = (docs.start, f32::NAN);
         loop {
+            self.deadline.check()?;
             if collector.least_credit() != least_credit {
                 least_credit = collector.least_credit();
                 let mut dispensable = Dispensable::new(self.relevance, least_credit);
@@ -146,11 +149,11 @@ impl<'a> Scanner<'a> {
                 return Ok(());
             }
             let window = start..docs.end.min(start + WINDOW as DocId);
-            let mut candidates = Candidates([0; _]);
+            let mut candidates = Offsets::NONE;
             near.iter()
                 .take_while(|&&doc| doc < window.end)
                 .for_each(|doc| candidates.insert((doc - start) as usize));
-            let are_near = Candidates(candidates.0);
+            let are_near = candidates.clone();
             let mut give = |offset: usize, concept: usize, answer: AnswerId| {
                 let best = &mut self.given[offset * concepts + concept];
                 *best = answer.max(*best);
@@ -168,48 +171,69 @@ impl<'a> Scanner<'a> {
             for list in lists.iter_mut().filter(|list| !list.is_essential) {
                 let (concept, answer) = (list.concept, list.answer);
                 list.visit(&window, next_candidate, |offset| {
-                    if candidates.contains(offset) {
-                        give(offset, concept, answer);
-                    }
+                    // A branch here would be mispredicted half of the time.
+                    give(offset, concept, answer * AnswerId::from(candidates.contains(offset)));
                 });
             }
-            let mut excluded = Candidates([0; _]);
-            for (terms, excuses) in &mut exclusions {
-                let mut having = Candidates([0; _]);
+            let mut excluded = Offsets::NONE;
+            for [terms, excuses] in &mut exclusions {
+                let mut having = Offsets::NONE;
                 terms.iter_mut().for_each(|list| {
                     list.visit(&window, next_candidate, |offset| having.insert(offset))
                 });
                 excuses.iter_mut().for_each(|list| {
                     list.visit(&window, next_candidate, |offset| having.remove(offset))
                 });
-                excluded.0.iter_mut().zip(having.0).for_each(|(all, own)| *all |= own);
+                excluded.insert_all(&having);
             }
 
-            for offset in candidates.iter() {
-                let given = &mut self.given[offset * concepts..][..concepts];
-                let total: f32 = given.iter().map(|&answer| self.answers.get(answer).credit).sum();
-                let is_itself = || self.answers.get(given[concepts - 1]).grade == Grade::Exact;
-                if (total >= least_credit || are_near.contains(offset))
-                    && (!excluded.contains(offset) || is_itself())
-                {
-                    collector.collect(start + offset as DocId, given);
-                }
-                given.fill(0);
-            }
+            candidates.list_in(&mut self.offsets);
+            self.hand_over(segment, start, (least_credit, &are_near), &excluded, collector);
             start = window.end;
         }
     }
 
+    /// Gives the collector those of a window's candidates that have enough credit or are near, and
+    /// forgets the answers of all.
+    fn hand_over(
+        &mut self,
+        segment: &Segment,
+        start: DocId,
+        (least_credit, are_near): (f32, &Offsets),
+        excluded: &Offsets,
+        collector: &mut impl Collector,
+    ) {
+        let Self { relevance, answers, given, offsets, .. } = self;
+        let concepts = relevance.concepts().len();
+        let doc = |offset: usize| start + offset as DocId;
+        let mut kept = 0;
+        for at in 0..offsets.len() {
+            let offset = offsets[at];
+            let own = &given[offset * concepts..][..concepts];
+            let total: f32 = own.iter().map(|&answer| answers.get(answer).credit).sum();
+            offsets.swap(kept, at);
+            kept += usize::from((total >= least_credit) | are_near.contains(offset));
+        }
+        prefetch(offsets[..kept].iter().map(|&offset| segment.title_words(doc(offset)).into()));
+        for &offset in &offsets[..kept] {
+            let own = &given[offset * concepts..][..concepts];
+            if !excluded.contains(offset) || answers.get(own[concepts - 1]).grade == Grade::Exact {
+                collector.collect(doc(offset), own);
+            }
+        }
+        if offsets.len() > WINDOW / 32 {
+            given.fill(0);
+        } else {
+            offsets.iter().for_each(|offset| given[offset * concepts..][..concepts].fill(0));
+        }
+    }
+
     /// The lists that give credit, the longest first.
-    fn lists(&self, segment: &Segment) -> Result<Vec<List>> {
+    fn lists<'s>(&self, segment: &'s Segment) -> Result<Vec<List<'s>>> {
         let mut found = Vec::new();
-        for form in &self.answers.forms {
+        for form in self.answers.forms.iter().filter(|form| !is_identity(form.term)) {
             for_each_role(segment, form.term, |role, term| {
-                found.push((
-                    term.clone(),
-                    form.concept,
-                    form.by_role[usize::from(role.byte()) - 1],
-                ));
+                found.push((term.clone(), form.concept, form.answer(role)));
             })?;
         }
         found.sort_unstable_by_key(|(term, ..)| !term.doc_freq);
@@ -217,11 +241,18 @@ impl<'a> Scanner<'a> {
         for (term, concept, answer) in found {
             lists.push(open(segment, &term, concept, answer)?);
         }
+        for form in self.answers.forms.iter().filter(|form| is_identity(form.term)) {
+            if let docs @ &[next, ..] = segment.named(form.term) {
+                let (postings, concept, answer) =
+                    (Postings::Plain(docs), form.concept, form.answer(Role::Head));
+                lists.push(List { postings, concept, answer, is_essential: true, next });
+            }
+        }
         Ok(lists)
     }
 
     /// For each exclusion, the lists of the listings that it leaves out, and of those that it spares.
-    fn exclusions(&self, segment: &Segment) -> Result<Vec<(Vec<List>, Vec<List>)>> {
+    fn exclusions(&self, segment: &Segment) -> Result<Vec<[Vec<List<'static>>; 2]>> {
         let lists = |terms: &[String]| {
             let mut found = Vec::new();
             for text in terms {
@@ -233,15 +264,15 @@ impl<'a> Scanner<'a> {
         };
         let exclusions = self.relevance.wording().exclusions.iter();
         exclusions
-            .map(|Exclusion { terms, unless, .. }| Ok((lists(terms)?, lists(unless)?)))
+            .map(|Exclusion { terms, unless, .. }| Ok([lists(terms)?, lists(unless)?]))
             .collect()
     }
 }
 
-fn open(segment: &Segment, term: &TermInfo, concept: usize, answer: AnswerId) -> Result<List> {
+fn open(segment: &Segment, term: &TermInfo, concept: usize, answer: AnswerId) -> Result<List<'static>> {
     let postings = segment.terms.read_block_postings_from_terminfo(term, Basic)?;
     let next = postings.docs().first().copied().unwrap_or(0);
-    Ok(List { postings, concept, answer, is_essential: true, next })
+    Ok(List { postings: Postings::Packed(postings), concept, answer, is_essential: true, next })
 }
 
 /// A role's byte sorts before any letter, so a term's roles lie together in the dictionary.

@@ -11,17 +11,17 @@ use tantivy::{DocId, Result};
 use super::answers::Answers;
 use super::best::{Finalist, Finalists, Sought, finalists};
 use super::counting;
-use super::scan::Scanner;
+use super::scan::{Deadline, Scanner};
 use super::segment::Segment;
 use super::snapshot::Snapshot;
 
-pub(super) fn rank(snapshot: &Snapshot, judge: &Judge, page: &Page) -> Result<Ranked> {
+pub(super) fn rank(snapshot: &Snapshot, judge: &Judge, page: &Page, deadline: Deadline) -> Result<Ranked> {
     let (query, criteria) = (judge.query(), judge.query().criteria());
     let answers = Answers::of(query.relevance());
     let near_page =
         Page { order: Order::ScoreAndPrice, ..Page::first(Misses::NEAR, page.min_score) };
     let refused_page = Page::first(Misses::REFUSED, page.min_score);
-    let scanner = &mut Scanner::new(query.relevance(), &answers);
+    let scanner = &mut Scanner::new(query.relevance(), &answers, deadline);
     let mut ranked = Ranked {
         hits: Vec::with_capacity(page.limit),
         sources: snapshot.sources.iter().cloned().collect(),

@@ -4,6 +4,7 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use iwant_core::Amount;
+use iwant_core::name::stable_hash;
 use iwant_core::rules::{Criteria, Facts};
 use iwant_match::catalogue::{Entry, Keys, Kin};
 use tantivy::columnar::{BytesColumn, Column, ColumnValues, TermOrdHit};
@@ -15,8 +16,8 @@ use tantivy::{
     TantivyError,
 };
 
-use super::layout::{ADDED, FACTS, GIST, KEY, LAYOUT, OFFER, PRICE, PRODUCT, TITLE_WORDS};
-use super::lookups::{Facets, Lookups, Outline};
+use super::layout::{ADDED, FACTS, GIST, IDENTITIES, KEY, LAYOUT, OFFER, PRICE, PRODUCT, TITLE_WORDS};
+use super::lookups::{Facets, Lookups, Optional, Outline};
 
 pub(super) struct Segment {
     pub(super) reader: SegmentReader,
@@ -32,6 +33,7 @@ pub(super) struct Segment {
     title_words: Arc<[u8]>,
     lookups: Arc<Lookups>,
     facts: Column<u64>,
+    identities: Column<u64>,
     entries: StoreReader,
 }
 
@@ -61,9 +63,27 @@ impl Segment {
             title_words,
             lookups,
             facts: columns.u64(FACTS)?,
+            identities: columns.u64(IDENTITIES)?,
             entries: reader.get_store_reader(0)?,
             reader,
         })
+    }
+
+    pub(super) fn is_warm(&self, optional: Optional) -> bool {
+        self.lookups.are_built(optional)
+    }
+
+    /// Builds lookups by using each once.
+    pub(super) fn warm_up(&self, Optional { offers, gists }: Optional) {
+        let offer = self.keys(0).offer;
+        self.key_rank(0);
+        self.named("");
+        if offers {
+            self.kin(Kin::Twins, offer).next();
+        }
+        if gists {
+            self.with_gists(&[self.gist(0)]);
+        }
     }
 
     /// The listings whose prices lie in a range.
@@ -80,7 +100,9 @@ impl Segment {
             }
             low
         };
-        count_while(&|price| price < *prices.start())..count_while(&|price| price <= *prices.end())
+        let (least, most) = (*prices.start(), *prices.end());
+        let start = if least == Amount(0) { 0 } else { count_while(&|price| price < least) };
+        start..count_while(&|price| price <= most)
     }
 
     pub(super) fn price(&self, doc: DocId) -> Amount {
@@ -120,7 +142,7 @@ impl Segment {
     }
 
     pub(super) fn gist(&self, doc: DocId) -> u64 {
-        self.gists.get_val(doc)
+        self.lookups.gists.get_or_init(|| self.gists.iter().collect())[doc as usize]
     }
 
     pub(super) fn added(&self, doc: DocId) -> u64 {
@@ -134,8 +156,8 @@ impl Segment {
     /// The listings that have a key and are not deleted.
     pub(super) fn kin(&self, kin: Kin, key: u64) -> impl Iterator<Item = DocId> {
         let docs = match kin {
-            Kin::Variants => self.lookups.by_product.docs(&*self.products, key),
-            Kin::Twins => self.lookups.by_offer.docs(&*self.offers, key),
+            Kin::Variants => self.lookups.by_product.docs(|| self.products.iter().zip(0..), key),
+            Kin::Twins => self.lookups.by_offer.docs(|| self.offers.iter().zip(0..), key),
         };
         docs.iter().copied().filter(|&doc| !self.reader.is_deleted(doc))
     }
@@ -144,11 +166,18 @@ impl Segment {
     pub(super) fn with_gists(&self, gists: &[u64]) -> Vec<DocId> {
         let mut docs: Vec<_> = gists
             .iter()
-            .flat_map(|&gist| self.lookups.by_gist.docs(&*self.gists, gist))
+            .flat_map(|&gist| self.lookups.by_gist.docs(|| self.gists.iter().zip(0..), gist))
             .copied()
             .collect();
         docs.sort_unstable();
         docs
+    }
+
+    /// The listings that have an [identity](iwant_read::is_identity), in order.
+    pub(super) fn named(&self, identity: &str) -> &[DocId] {
+        let own = |doc| self.identities.values_for_doc(doc).map(move |value| (value, doc));
+        let column = || (0..self.reader.max_doc()).flat_map(own);
+        self.lookups.by_identity.docs(column, stable_hash(&[identity]))
     }
 
     pub(super) fn facets(&self) -> Result<&Facets> {
@@ -175,8 +204,9 @@ impl Segment {
 
     pub(super) fn entry(&self, doc: DocId) -> Result<Entry> {
         let document: TantivyDocument = self.entries.get(doc)?;
-        let json = document.get_first(LAYOUT.entry).and_then(|value| value.as_str());
-        Ok(serde_json::from_str(json.unwrap_or_default())?)
+        let json = document.get_first(LAYOUT.entry).and_then(|value| value.as_bytes());
+        let json = str::from_utf8(json.unwrap_or_default()).map_err(std::io::Error::other)?;
+        Ok(serde_json::from_str(json)?)
     }
 
     /// The listings that have a term and are not deleted.
@@ -201,4 +231,9 @@ impl Segment {
         }
         Ok(values)
     }
+}
+
+/// In a loop that does nothing else, the processor waits for many reads at once.
+pub(super) fn prefetch(reads: impl Iterator<Item = u64>) {
+    std::hint::black_box(reads.fold(0, u64::wrapping_add));
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use iwant_match::Judge;
 use iwant_read::{Basis, Census, Count, Role};
 use tantivy::directory::META_LOCK;
 use tantivy::index::SegmentId;
@@ -11,6 +12,7 @@ use tantivy::{Directory as _, Index, Opstamp, Result, SegmentReader};
 
 use super::integrity::Checksums;
 use super::layout::LAYOUT;
+use super::lookups::Optional;
 use super::segment::Segment;
 use crate::stamp::Stamp;
 
@@ -64,6 +66,19 @@ impl Snapshot {
         self.segments.iter().map(|segment| u64::from(segment.reader.num_docs())).sum()
     }
 
+    /// Whether all [lookups](super::lookups) are built that a search may need, but for its facets.
+    pub(super) fn is_warm(&self, judge: &Judge) -> bool {
+        self.segments.iter().all(|segment| segment.is_warm(self.optional_lookups(judge)))
+    }
+
+    pub(super) fn warm_up(&self, judge: &Judge) {
+        self.segments.iter().for_each(|segment| segment.warm_up(self.optional_lookups(judge)));
+    }
+
+    fn optional_lookups(&self, judge: &Judge) -> Optional {
+        Optional { offers: self.sources.len() > 1, gists: judge.query().relevance().has_meaning() }
+    }
+
     /// Whether a listing of this key is here, or was.
     pub(super) fn may_have(&self, key: &[u8]) -> Result<bool> {
         for segment in &self.segments {
@@ -76,16 +91,8 @@ impl Snapshot {
 
     /// Counts the listings that have each term, in any role.
     pub(super) fn census(&self, basis: Basis) -> Result<Census> {
-        let mut counts = Vec::new();
-        for (from, to) in Census::COUNTED_TERMS {
-            self.count_terms(from, to, &mut counts)?;
-        }
-        Ok(Census::from_counts(self.listings(), counts, basis))
-    }
-
-    fn count_terms(&self, from: u8, to: u8, counts: &mut Vec<(Box<str>, Count)>) -> Result<()> {
-        let ranges = self.segments.iter().map(|segment| segment.terms.terms().range());
-        let streams = ranges.map(|range| range.ge([from]).lt([to]).into_stream());
+        let mut counts = Vec::<(Box<str>, Count)>::new();
+        let streams = self.segments.iter().map(|segment| segment.terms.terms().stream());
         let mut terms = TermMerger::new(streams.collect::<std::io::Result<_>>()?);
         let listings = self.listings();
         let is_kept = |(term, count): &mut (Box<str>, Count)| Census::keeps(term, *count, listings);
@@ -108,7 +115,6 @@ impl Snapshot {
                 total.add(role, count);
             }
         }
-        counts.pop_if(|last| !is_kept(last));
-        Ok(())
+        Ok(Census::from_counts(listings, counts, basis))
     }
 }

@@ -20,15 +20,17 @@ pub(super) struct Scales<'a> {
     needs: Option<(Score, Needs)>,
     /// Many listings share a gist.
     closeness: FxHashMap<u64, Vec<Option<Closeness>>>,
-    /// By words alone, thousands of listings weigh in a few dozen ways.
-    by_words: FxHashMap<Signature, Option<(Merit, Score)>>,
+    /// Thousands of listings weigh in a few dozen ways, or with their gists in a few hundred.
+    weighed: FxHashMap<(Signature, Option<u64>), Option<(Merit, Score)>>,
+    /// The most that any gist makes of each.
+    at_best: FxHashMap<Signature, Score>,
     unpacked: Vec<Answer>,
 }
 
 impl<'a> Scales<'a> {
     pub(super) fn new(judge: &'a Judge, answers: &'a Answers<'a>) -> Self {
-        let (needs, closeness, by_words, unpacked) = Default::default();
-        Self { judge, answers, needs, closeness, by_words, unpacked }
+        let (needs, closeness, weighed, at_best, unpacked) = Default::default();
+        Self { judge, answers, needs, closeness, weighed, at_best, unpacked }
     }
 
     pub(super) fn needs(&mut self, score: Score) -> Needs {
@@ -45,25 +47,45 @@ impl<'a> Scales<'a> {
         bar: Score,
     ) -> Option<(Merit, Score)> {
         let (relevance, title_words) = (self.judge.query().relevance(), segment.title_words(doc));
-        let Self { answers, closeness: known, unpacked, .. } = self;
-        let mut weigh = |bar| {
-            unpacked.clear();
-            unpacked.extend(answers.all(given));
-            let known = &mut *known;
-            let closeness = move || {
-                let known = known;
-                &*known.entry(segment.gist(doc)).or_insert_with_key(|&it| relevance.closeness(it))
-            };
-            let merit = relevance.merit(unpacked, title_words, closeness, bar)?;
-            Some((merit, merit.score(Verdict::default())))
-        };
-        if relevance.has_meaning() || given.len() > MOST_IN_A_SIGNATURE {
-            return weigh(bar);
+        if given.len() > MOST_IN_A_SIGNATURE {
+            return self.weigh(given, title_words, || segment.gist(doc), bar);
         }
         let pack =
             |packed: Signature, &id: &AnswerId| packed << AnswerId::BITS | Signature::from(id);
         let signature = given.iter().fold(title_words.into(), pack);
-        let weighed = *self.by_words.entry(signature).or_insert_with(|| weigh(Score::FLOOR));
+        let mut gist = None;
+        if relevance.has_meaning() {
+            let answers = || self.answers.all(given).collect::<Vec<_>>();
+            let at_best = || relevance.at_best(&answers(), title_words);
+            if *self.at_best.entry(signature).or_insert_with(at_best) < bar {
+                return None;
+            }
+            gist = Some(segment.gist(doc));
+        }
+        let weighed = self.weighed.get(&(signature, gist)).copied().unwrap_or_else(|| {
+            let weighed = self.weigh(given, title_words, || segment.gist(doc), Score::FLOOR);
+            self.weighed.insert((signature, gist), weighed);
+            weighed
+        });
         weighed.filter(|&(_, at_best)| at_best >= bar)
+    }
+
+    fn weigh(
+        &mut self,
+        given: &[AnswerId],
+        title_words: u8,
+        gist: impl FnOnce() -> u64,
+        bar: Score,
+    ) -> Option<(Merit, Score)> {
+        let Self { judge, answers, closeness: known, unpacked, .. } = self;
+        let relevance = judge.query().relevance();
+        unpacked.clear();
+        unpacked.extend(answers.all(given));
+        let closeness = move || {
+            let known = known;
+            &*known.entry(gist()).or_insert_with_key(|&gist| relevance.closeness(gist))
+        };
+        let merit = relevance.merit(unpacked, title_words, closeness, bar)?;
+        Some((merit, merit.score(Verdict::default())))
     }
 }

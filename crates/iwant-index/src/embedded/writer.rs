@@ -6,24 +6,23 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use iwant_match::catalogue::Entry;
+use iwant_match::parallel;
 use iwant_read::Reader;
 use iwant_store::listings::{Change, Seq};
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
+use tantivy::indexer::IndexWriterOptions;
 use tantivy::{Index, IndexWriter, Result, Term};
 
 use super::layout::{self, LAYOUT};
+use super::merging::Merging;
 use super::snapshot::Snapshot;
 use crate::stamp::Stamp;
 
 const LOCK_FILE: &str = "writer.lock";
-/// What is gathered in memory before it becomes a segment.
-const BUFFER_BYTES: usize = 128 << 20;
-/// Segments of like size are merged when there are so many.
-const MERGED_AT_ONCE: usize = 4;
-/// The same while changes are waiting, which need the processor more. One late merge also does
-/// less work than many early ones.
-const MERGED_AT_ONCE_IF_BEHIND: usize = 24;
+/// What a thread gathers in memory before it becomes a segment.
+const BUFFER_BYTES: usize = 192 << 20;
+/// More would wait for the one thread that reads the listings.
+const MOST_THREADS: usize = 2;
 
 /// The right to write in a folder. The system takes it back if the process dies.
 pub(super) struct Lock {
@@ -76,7 +75,7 @@ impl Writer {
     pub(super) fn resume(lock: Lock, committed: &Snapshot) -> Result<Self> {
         let mut writer = Self::new(&Index::open_in_dir(files_in(&lock.folder))?, lock)?;
         // Only a commit starts the merges that the last writer left undone.
-        if committed.segments.len() >= MERGED_AT_ONCE
+        if committed.segments.len() > 1
             && let Err(error) = writer.commit(&committed.stamp)
         {
             tracing::warn!(%error, "the index could not be merged");
@@ -108,8 +107,11 @@ impl Writer {
     }
 
     fn new(index: &Index, lock: Lock) -> Result<Self> {
-        let options = IndexWriterOptions::builder().memory_budget_per_thread(BUFFER_BYTES);
-        let writer = index.writer_with_options(options.num_merge_threads(1).build())?;
+        let options = IndexWriterOptions::builder()
+            .memory_budget_per_thread(BUFFER_BYTES)
+            .num_worker_threads((parallel::cores() / 2).clamp(1, MOST_THREADS))
+            .num_merge_threads(1);
+        let writer = index.writer_with_options(options.build())?;
         let writer = Self { writer, added: FxHashSet::default(), _lock: lock };
         writer.set_behind(false);
         Ok(writer)
@@ -117,15 +119,7 @@ impl Writer {
 
     /// Says whether more changes are waiting than the next commit will have.
     pub(super) fn set_behind(&self, is_behind: bool) {
-        // A search looks up each of its terms in every segment, and scans deleted listings too.
-        let mut merging = LogMergePolicy::default();
-        merging.set_min_num_segments(if is_behind {
-            MERGED_AT_ONCE_IF_BEHIND
-        } else {
-            MERGED_AT_ONCE
-        });
-        merging.set_del_docs_ratio_before_merge(0.3);
-        self.writer.set_merge_policy(Box::new(merging));
+        self.writer.set_merge_policy(Box::new(Merging { is_behind }));
     }
 
     /// Takes in changes that follow those of `committed`.

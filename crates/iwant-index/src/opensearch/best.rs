@@ -109,7 +109,7 @@ impl Best {
         };
         if page.wants_a_tally {
             let counted = judge.counted(keys, standing, Tally::source_key(&entry.source), facts);
-            self.tally.add_with(counted, &Facet::of(&entry.listing, &reading));
+            self.tally.add(counted, Facet::of(&entry.listing, &reading));
         }
         let rank = Rank {
             standing,

@@ -201,7 +201,7 @@ impl OpenSearchIndex {
                     source: Tally::source_key(&source),
                     price,
                 };
-                tally.add_with(counted, &Facet::of(&listing, &reader.read_listing(&listing)));
+                tally.add(counted, Facet::of(&listing, &reader.read_listing(&listing)));
             }
             Ok(tally)
         })

@@ -2,6 +2,7 @@
 
 mod order;
 mod shortlist;
+mod summary;
 mod tally;
 
 use iwant_core::name::stable_hash;
@@ -12,7 +13,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::order::{Order, Rank, Standing};
 pub use self::shortlist::Shortlist;
-pub use self::tally::{Counted, FacetTally, KeyedFacet, Summary, Tally, ValueTally};
+pub(crate) use self::summary::SHOWN_VALUES;
+pub use self::summary::{FacetTally, Summary, ValueTally};
+pub use self::tally::{Counted, Glossary, Part, Tally};
 use crate::Score;
 
 /// What listings can have in common.

@@ -52,13 +52,14 @@ impl Order {
         facts: &Facts,
         added: impl FnOnce() -> Seq,
     ) -> Standing {
-        let (prices, price) = (criteria.prices(), facts.price().0);
+        let price = facts.price().0;
         // Prices in different currencies are never compared, so each currency has its own run.
         let in_its_currency =
             |key: u64| u64::from(!facts.currency_number() & 0x3ff) << AMOUNT_BITS | key;
         let key = match self {
             Self::Score => 0,
             Self::ScoreAndPrice => {
+                let prices = criteria.prices();
                 price.saturating_sub(prices.end().0).max(prices.start().0.saturating_sub(price))
             }
             Self::Sorted(Sort::PriceDesc) => in_its_currency(Amount::MAX.0.saturating_sub(price)),

@@ -216,8 +216,8 @@ impl Matcher {
     pub async fn survey(&self) -> Result<Option<(Summary, Currency)>> {
         let Some(catalogue) = &self.catalogue else { return Ok(None) };
         let (tally, currency) = (catalogue.survey().await?, self.usual_currency());
-        let summary = tokio::task::spawn_blocking(move || tally.summary(currency));
-        Ok(Some((summary.await.map_err(iwant_core::Error::internal)?, currency)))
+        let summary = parallel::compute(move || tally.summary(currency, usize::MAX)).await?;
+        Ok(Some((summary, currency)))
     }
 
     /// Lists the other variants of each product, for matches that did not come from a search.

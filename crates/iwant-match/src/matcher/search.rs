@@ -10,8 +10,8 @@ use super::contenders::Contenders;
 use super::cursor::Cursor;
 use super::fan_out::Answers;
 use super::{Matcher, notes, page};
-use crate::catalogue::{Order, Page};
-use crate::{Edition, Judge, Score};
+use crate::catalogue::{Order, Page, SHOWN_VALUES};
+use crate::{Edition, Judge, Score, parallel};
 
 /// Fewer vectors than this are there before an agent could act on a note.
 const MANY_PENDING: Seq = 1000;
@@ -157,7 +157,8 @@ impl Matcher {
             }
         }
         if page.wants_a_tally {
-            let summary = tally.summary(self.currency(demand));
+            let currency = self.currency(demand);
+            let summary = parallel::compute(move || tally.summary(currency, SHOWN_VALUES)).await?;
             notes.extend(summary.sample.map(notes::sample));
             (response.total, response.facets) = (Some(summary.products), Some(summary.shown()));
         }

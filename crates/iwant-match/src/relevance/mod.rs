@@ -148,15 +148,21 @@ impl Relevance {
         if self.bearing.is_none() {
             return Some(self.best_choice(answers, title_words, &[]).1).filter(reaches);
         }
-        let at_best = |choice: &Weighted| {
-            let (words, _) = choice.merit(&self.concepts, answers, title_words);
-            reaches(&choice.kinship.at_best(words, 1.0))
-        };
-        let is_itself = answers.last().is_some_and(|answer| answer.grade == Grade::Exact);
-        let may_reach = is_itself || self.choices.iter().any(at_best);
-        may_reach
+        (self.at_best(answers, title_words) >= bar)
             .then(|| self.best_choice(answers, title_words, closeness().as_ref()).1)
             .filter(reaches)
+    }
+
+    /// No listing with these answers scores more, however near its gist is.
+    pub fn at_best(&self, answers: &[Answer], title_words: u8) -> Score {
+        if answers.last().is_some_and(|answer| answer.grade == Grade::Exact) {
+            return Score::MAX;
+        }
+        let at_best = |choice: &Weighted| {
+            let (words, _) = choice.merit(&self.concepts, answers, title_words);
+            choice.kinship.at_best(words, 1.0).score(Verdict::default())
+        };
+        self.choices.iter().map(at_best).max().unwrap_or_default()
     }
 
     /// The choice that suits a listing best, and its merit for that.

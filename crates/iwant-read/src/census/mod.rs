@@ -3,8 +3,10 @@
 mod nearby;
 
 use std::fmt;
+use std::hash::BuildHasher as _;
 
 use iwant_core::Currency;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use tantivy_fst::{IntoStreamer, Map, MapBuilder, Streamer};
 
 pub(crate) use self::nearby::Nearby;
@@ -22,6 +24,8 @@ pub struct Census {
     listings: u64,
     basis: Basis,
     counts: Map<Vec<u8>>,
+    /// The same by each term's hash, since reading a Want looks up dozens.
+    by_hash: FxHashMap<u64, Count>,
     words: Words,
     currencies: Vec<Currency>,
 }
@@ -57,14 +61,9 @@ pub struct Basis {
 }
 
 impl Census {
-    /// The half-open ranges in which a [kept](Self::keeps) term's first byte lies. Between them
-    /// are the terms that name one listing each.
-    pub const COUNTED_TERMS: [(u8, u8); 2] =
-        [(0, term::IDENTITY as u8), (term::IDENTITY as u8 + 1, u8::MAX)];
-
     /// The census of these listings.
     pub fn of<'a>(readings: impl IntoIterator<Item = &'a ListingReading>) -> Self {
-        let (mut listings, mut counts) = (0, rustc_hash::FxHashMap::<_, Count>::default());
+        let (mut listings, mut counts) = (0, FxHashMap::<_, Count>::default());
         for reading in readings {
             listings += 1;
             reading.terms().for_each(|(term, role)| counts.entry(term).or_default().add(role, 1));
@@ -96,16 +95,19 @@ impl Census {
         let is_coded =
             term.starts_with(char::is_alphanumeric) && !term.chars().all(char::is_alphabetic);
         let least = if listings > SMALL_CATALOGUE && is_coded { 2 } else { 1 };
-        count.all >= least && !term.starts_with(term::IDENTITY)
+        count.all >= least && !term::is_identity(term)
     }
 
     fn new(listings: u64, basis: Basis, counts: Map<Vec<u8>>) -> Self {
         let mut words = Words::default();
+        let mut by_hash = FxHashMap::with_capacity_and_hasher(counts.len(), FxBuildHasher);
         let mut terms = counts.stream();
         while let Some((term, count)) = terms.next() {
-            words.add(str::from_utf8(term).unwrap_or_default(), Count::unpacked(count).all.into());
+            let (term, count) = (str::from_utf8(term).unwrap_or_default(), Count::unpacked(count));
+            words.add(term, count.all.into());
+            by_hash.insert(FxBuildHasher.hash_one(term), count);
         }
-        let mut census = Self { listings, basis, counts, words, currencies: Vec::new() };
+        let mut census = Self { listings, basis, counts, by_hash, words, currencies: Vec::new() };
         let mut priced = census.starting_with(term::CURRENCY, usize::MAX);
         priced.sort_by_key(|&(_, count)| !count);
         let codes = priced.iter().map(|(term, _)| &term[term::CURRENCY.len()..]);
@@ -129,11 +131,11 @@ impl Census {
     }
 
     pub(crate) fn counts(&self, term: &str) -> Count {
-        self.counts.get(term).map(Count::unpacked).unwrap_or_default()
+        self.by_hash.get(&FxBuildHasher.hash_one(term)).copied().unwrap_or_default()
     }
 
     pub(crate) fn has(&self, term: &str) -> bool {
-        self.counts.contains_key(term)
+        self.count(term) > 0
     }
 
     /// The currencies that listings are priced in, the commonest first.

@@ -68,14 +68,16 @@ impl TextFacts {
         let year = text.own().find_map(|(_, token)| year(token.text));
         let is_a_make = if year.is_some() { is_make } else { is_only_a_make };
         let make = text.own().find(|(_, token)| is_a_make(token.text)).map(|(at, _)| at);
-        let measures = |spec: &Spec| {
-            let mut quantities = tokens.iter().filter_map(Token::quantity);
-            quantities.any(|quantity| spec.measure(quantity).is_some())
+        let quantities: Vec<_> = tokens.iter().filter_map(Token::quantity).collect();
+        let may_be_stated = |spec: &&Spec| match spec.key.kind {
+            SpecKind::Number => quantities.iter().any(|&it| spec.measure(it).is_some()),
+            SpecKind::Year => year.is_some(),
+            SpecKind::Make => make.is_some(),
+            SpecKind::Fitment | SpecKind::Age | SpecKind::Code => true,
+            _ => has_phrases,
         };
 
-        for spec in
-            self.specs.iter().filter(|spec| spec.key.kind != SpecKind::Number || measures(spec))
-        {
+        for spec in self.specs.iter().filter(may_be_stated) {
             facts.or_spec(spec.fact, || match spec.key.kind {
                 SpecKind::Number => text.numbers(spec),
                 SpecKind::Year => year.map(Span::point).map(Stated::span).into_iter().collect(),

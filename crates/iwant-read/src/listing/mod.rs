@@ -113,10 +113,8 @@ pub(crate) fn read(
     let (mut terms, mut facts) = (Terms::new(), Facts::of(listing, specs));
 
     let folded_title = fold(&listing.title);
-    let mut title = token::tokens(&folded_title, vocabulary);
+    let (title, roles) = read_title(&folded_title, vocabulary);
     terms.push(&[&term::title(&folded_title)], Role::Head);
-    title::mark_absences(&mut title);
-    let roles = title::roles(&title, vocabulary);
     terms.push_phrase(&title, |index| roles[index]);
     let head = title::first_head(&title, &roles);
 
@@ -134,9 +132,7 @@ pub(crate) fn read(
     title::mark_absences(&mut description);
     description.iter().for_each(|token| terms.push_token(token, Role::Mentioned));
 
-    let filed = listing.product_type.as_deref().and_then(|path| path.rsplit('>').next());
-    let head_word = head.map(|head| if vocabulary.is_english { &*head.term } else { head.text });
-    let kind = filed.or(head_word).unwrap_or_default().trim().to_lowercase();
+    let kind = kind(listing, head, vocabulary);
     facts.set_kind(&kind);
     facts.or_brand_from(&folded_title);
     text_facts.add(&mut facts, &folded_title, &title, &roles);
@@ -161,6 +157,27 @@ pub(crate) fn read(
         kind,
         facts,
     }
+}
+
+/// The [gist](ListingReading::gist) alone.
+pub(crate) fn gist(listing: &Listing, vocabulary: &Vocabulary) -> String {
+    let folded_title = fold(&listing.title);
+    let (title, roles) = read_title(&folded_title, vocabulary);
+    let kind = kind(listing, title::first_head(&title, &roles), vocabulary);
+    gist::of(listing, &title, &roles, &kind, vocabulary)
+}
+
+fn read_title<'a>(folded: &'a str, vocabulary: &Vocabulary) -> (Vec<Token<'a>>, Vec<Role>) {
+    let mut tokens = token::tokens(folded, vocabulary);
+    title::mark_absences(&mut tokens);
+    let roles = title::roles(&tokens, vocabulary);
+    (tokens, roles)
+}
+
+fn kind(listing: &Listing, head: Option<&Token<'_>>, vocabulary: &Vocabulary) -> String {
+    let filed = listing.product_type.as_deref().and_then(|path| path.rsplit('>').next());
+    let head_word = head.map(|head| if vocabulary.is_english { &*head.term } else { head.text });
+    filed.or(head_word).unwrap_or_default().trim().to_lowercase()
 }
 
 fn add_place(whereabouts: &Whereabouts, point: Option<Point>, terms: &mut Terms) {

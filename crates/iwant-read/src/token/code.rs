@@ -78,7 +78,9 @@ pub(super) fn length(text: &str) -> Option<usize> {
 
 /// The length of the letters and digits with which a text begins.
 pub(super) fn run(text: &str) -> usize {
-    text.find(|c| !is_in_a_word(c) || is_unspaced(c)).unwrap_or(text.len())
+    let plain = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let rest = &text[plain..];
+    plain + rest.find(|c| !is_in_a_word(c) || is_unspaced(c)).unwrap_or(rest.len())
 }
 
 fn has_digit(text: &str) -> bool {

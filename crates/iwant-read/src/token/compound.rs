@@ -10,18 +10,26 @@ use crate::vocabulary::{Class, Vocabulary};
 const NEGATED_LETTERS: usize = 4;
 
 pub(super) fn join<'a>(tokens: &mut Vec<Token<'a>>, text: &'a str, vocabulary: &Vocabulary) {
-    for step in [numeral, phrase, absence] {
-        let mut at = 0;
-        while at < tokens.len() {
-            if let Some(Joined { end, term, kind, class }) = step(&tokens[at..], text, vocabulary) {
-                let last = at + tokens[at..].iter().take_while(|token| token.start < end).count();
-                tokens.drain(at + 1..last);
-                let first = &mut tokens[at];
-                let (text, term) = (&text[first.start..end], term.into());
-                *first = Token { text, term, kind, class, ..*first };
-            }
-            at += 1;
+    join_each(tokens, text, |tokens| numeral(tokens, text, vocabulary));
+    join_each(tokens, text, |tokens| phrase(tokens, vocabulary));
+    join_each(tokens, text, |tokens| absence(tokens, vocabulary));
+}
+
+fn join_each<'a>(
+    tokens: &mut Vec<Token<'a>>,
+    text: &'a str,
+    first_of: impl Fn(&[Token<'a>]) -> Option<Joined<'a>>,
+) {
+    let mut at = 0;
+    while at < tokens.len() {
+        if let Some(Joined { end, term, kind, class }) = first_of(&tokens[at..]) {
+            let last = at + tokens[at..].iter().take_while(|token| token.start < end).count();
+            tokens.drain(at + 1..last);
+            let first = &mut tokens[at];
+            let (text, term) = (&text[first.start..end], term.into());
+            *first = Token { text, term, kind, class, ..*first };
         }
+        at += 1;
     }
 }
 
@@ -70,7 +78,7 @@ fn numeral<'a>(tokens: &[Token<'a>], text: &'a str, vocabulary: &Vocabulary) -> 
     Some(Joined { end, term: format!("{sign}{value}"), kind, class })
 }
 
-fn phrase<'a>(tokens: &[Token<'a>], _: &'a str, vocabulary: &Vocabulary) -> Option<Joined<'a>> {
+fn phrase<'a>(tokens: &[Token<'a>], vocabulary: &Vocabulary) -> Option<Joined<'a>> {
     let first = tokens.first().filter(|first| first.is(Class::BEGINS_A_PHRASE))?;
     vocabulary.phrases(first.text).iter().find_map(|phrase| {
         let own = tokens.get(..phrase.words.len())?;
@@ -87,7 +95,7 @@ fn phrase<'a>(tokens: &[Token<'a>], _: &'a str, vocabulary: &Vocabulary) -> Opti
 }
 
 /// "Non-slip", "nonslip", "no-slip" and "sugar free" each say what a thing is without.
-fn absence<'a>(tokens: &[Token<'a>], _: &'a str, vocabulary: &Vocabulary) -> Option<Joined<'a>> {
+fn absence<'a>(tokens: &[Token<'a>], vocabulary: &Vocabulary) -> Option<Joined<'a>> {
     let (first, next) = (&tokens[0], tokens.get(1).filter(|next| next.gap <= Gap::Space));
     let (term, end) = match next {
         Some(next) if first.is(Class::NON) || (first.is(Class::NO) && next.gap == Gap::Hyphen) => {

@@ -125,7 +125,7 @@ pub(crate) fn previous<'t, 'a>(tokens: &'t [Token<'a>], at: usize) -> Option<&'t
 
 /// Splits a folded text.
 pub(crate) fn tokens<'a>(text: &'a str, vocabulary: &Vocabulary) -> Vec<Token<'a>> {
-    let mut tokens: Vec<Token<'_>> = Vec::with_capacity(text.len() / 5);
+    let mut tokens: Vec<Token<'_>> = Vec::with_capacity(text.len().div_ceil(4));
     let (mut end, mut is_factor) = (0, false);
     while let Some(skipped) = text[end..].find(begins_a_token) {
         let mut start = end + skipped;
@@ -249,7 +249,9 @@ fn next_token<'a>(
     if code::is_unspaced(first) {
         return Some((Kind::Character, first.len_utf8()));
     }
-    if let Some((quantity, rest)) = Quantity::scan(text) {
+    if !first.is_alphabetic()
+        && let Some((quantity, rest)) = Quantity::scan(text)
+    {
         let length = text.len() - rest.len();
         if quantity.unit.is_some() {
             return Some((Kind::Number(quantity), length + side(rest)));

@@ -16,6 +16,9 @@ pub(super) fn scan<'a>(
     before: Option<&Token<'_>>,
     vocabulary: &Vocabulary,
 ) -> Option<(Kind<'a>, usize)> {
+    let after_letters = text.trim_start_matches(char::is_alphabetic).trim_start_matches(' ');
+    // Most words have no figure after them, and need not be looked up.
+    after_letters.chars().next().filter(|&next| next.is_ascii_digit() || is_sign(next))?;
     let leading = sign(text, vocabulary);
     let figure = leading.map_or(text, |sign| text[sign.len()..].trim_start_matches(' '));
     if !figure.starts_with(|it: char| it.is_ascii_digit()) {

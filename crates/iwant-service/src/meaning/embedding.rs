@@ -6,19 +6,22 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
+use futures_util::future::try_join;
 use futures_util::{StreamExt as _, TryStreamExt as _, stream};
 use iwant_core::Result;
 use iwant_match::{Matcher, Meaning, parallel};
-use iwant_store::listings::{Change, ChangeFeed};
+use iwant_store::listings::{ChangeFeed, Seq};
 use iwant_store::vectors::{Purpose, VectorStore};
 use tokio::sync::Mutex;
 
 use crate::jobs::{Job, Progress};
 
-/// A stop waits for a step, which takes a second or two if all of these are new.
-const CHANGES_PER_STEP: usize = 1024;
+const CHANGES_PER_PAGE: usize = 1024;
+/// A stop waits for a step, which takes a second or two if it finds so many new gists.
+const GISTS_PER_STEP: usize = 1024;
+const PAGES_PER_STEP: usize = 64;
 /// Texts that one core embeds and stores at a time.
-const BATCH: usize = 64;
+const BATCH: usize = 32;
 /// How long a batch holds back for searches. It is about what the batch takes, so that the
 /// catalogue still gets its vectors under a load that never ends.
 const COURTESY: Duration = Duration::from_millis(150);
@@ -43,18 +46,34 @@ impl Embedding {
         Self { matcher, store, changes, reported: Mutex::default() }
     }
 
-    /// The gists that have no vector. Their order differs in each process, so that workers which
-    /// read the same changes mostly embed different batches.
-    async fn new_gists(&self, meaning: &Meaning, mut changes: Vec<Change>) -> Result<Vec<String>> {
-        let reader = self.matcher.reader().clone();
-        let gist = move |change: &mut Change| {
-            // An embedder's listings come as they are, and a search would clean them too.
-            let listing = change.listing.take()?.cleaned().ok()?;
-            Some(reader.read_listing(&listing).gist().to_owned())
-        };
-        let gists = parallel::compute(move || parallel::map(&mut changes, gist)).await?;
-        let gists: HashSet<_> = gists.into_iter().flatten().collect();
-        Ok(gists.into_iter().filter(|gist| !meaning.knows(gist)).collect())
+    /// Some of the gists that have no vector, and the last change that was read for them. Their
+    /// order differs in each process, so that workers mostly embed different batches.
+    async fn new_gists(
+        &self,
+        meaning: &Arc<Meaning>,
+        done: Seq,
+        head: Seq,
+    ) -> Result<(HashSet<String>, Seq)> {
+        let (mut gists, mut through) = (HashSet::new(), done);
+        let mut page = self.changes.changes(done, CHANGES_PER_PAGE).await?;
+        for _ in 0..PAGES_PER_STEP {
+            through = page.last().map_or(head, |change| change.seq);
+            let next = async { Ok(self.changes.changes(through, CHANGES_PER_PAGE).await?) };
+            let (reader, meaning) = (Arc::clone(self.matcher.reader()), Arc::clone(meaning));
+            let read = parallel::compute(move || {
+                // An embedder's listings come as they are, and a search would clean them too.
+                let listings = page.into_iter().filter_map(|change| change.listing?.cleaned().ok());
+                let gists = listings.map(|listing| reader.read_gist(&listing));
+                gists.filter(|gist| !meaning.knows(gist)).collect::<Vec<_>>()
+            });
+            let new;
+            (new, page) = try_join(read, next).await?;
+            gists.extend(new);
+            if through >= head || gists.len() >= GISTS_PER_STEP {
+                break;
+            }
+        }
+        Ok((gists, through))
     }
 
     async fn report(&self, left: u64) {
@@ -98,9 +117,8 @@ impl Job for Embedding {
         if done >= feed.head {
             return Ok(Progress::of(self.store.purge_vectors().await?));
         }
-        let changes = self.changes.changes(done, CHANGES_PER_STEP).await?;
-        let through = changes.last().map_or(feed.head, |change| change.seq);
-        embed(&meaning, self.new_gists(&meaning, changes).await?).await?;
+        let (gists, through) = self.new_gists(&meaning, done, feed.head).await?;
+        embed(&meaning, gists.into_iter().collect()).await?;
         let embedded = self.matcher.embedded(&feed, through);
         self.store.advance_embedded(meaning.name(), &embedded).await?;
         meaning.follow().await?;

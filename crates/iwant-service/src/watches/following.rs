@@ -21,8 +21,8 @@ use super::check::Draft;
 use super::share::{HEARTBEAT, Share, halves};
 use crate::jobs::{Job, Progress};
 
-const WATCHES_PER_PAGE: usize = 2000;
-const WATCH_PAGES_PER_STEP: usize = 16;
+const WATCHES_PER_PAGE: usize = 1000;
+const WATCH_PAGES_PER_STEP: usize = 32;
 const CHANGES_PER_STEP: usize = 5000;
 /// A step ends early at about this many hits, which it counts after each slice of its changes.
 const HITS_PER_STEP: usize = 100_000;
@@ -71,7 +71,7 @@ impl Index {
         let joined = page.last().map_or(self.joined, |watch| watch.joined);
         let watched = |watch: IndexedWatch| Watched {
             key: (watch.number, watch.since),
-            demand: watch.want.demand(),
+            demand: watch.want.into_demand(),
             min_score: watch.min_score,
         };
         let watches = self.watches.with(page.into_iter().map(watched).collect()).await?;

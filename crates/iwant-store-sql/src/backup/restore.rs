@@ -92,6 +92,7 @@ impl SqlStore {
         // The watches were backed up with the feed, so they go on under its new name.
         query("UPDATE iwant_watch_state SET feed = ''", ()).execute(&mut tx).await?;
         tx.commit().await?;
+        crate::key_lease::outlast().await;
         Ok(rows)
     }
 }

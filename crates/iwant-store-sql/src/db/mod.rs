@@ -16,6 +16,7 @@
 //! |---|---|
 //! | `{rows}` | the batch as a table: after `INSERT INTO t (a, b)`, or in `WITH b (x, y) AS (…)` |
 //! | `{in_rows}` | membership in a batch of one column: `WHERE id {in_rows}` |
+//! | `{packed: a, b}` | columns of numbers or JSON, for [`Query::unpack`]. A row costs the driver more than the database, so thousands travel as one |
 //! | `{postgres: …}`, `{sqlite: …}` | text for that database alone, such as `FOR UPDATE` |
 //!
 //! SQLite has one writer at a time. PostgreSQL runs transactions side by side at `READ COMMITTED`,
@@ -34,7 +35,7 @@ use iwant_store::Result;
 use tokio::time::Instant;
 
 pub(crate) use self::error::{absent, classify, failed};
-pub(crate) use self::query::{Target, query, query_with_names};
+pub(crate) use self::query::{Query, Target, query, query_with_names};
 pub(crate) use self::snapshot::Snapshot;
 pub(crate) use self::value::{Json, digest};
 

@@ -2,6 +2,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use iwant_store::Result;
+use serde::de::DeserializeOwned;
 
 use super::value::{FromRow, ToRow, Value};
 use super::{Database, Snapshot, Transaction, classify, failed};
@@ -112,6 +113,29 @@ impl Query {
         self.0?.run(target.into(), Some(sink)).await.map(drop)
     }
 
+    /// Reads the rows of a `{packed: …}` statement, in no particular order, off the async threads.
+    pub(crate) async fn unpack<'a, R: DeserializeOwned + 'static, T: Send + 'static>(
+        self,
+        target: impl Into<Target<'a>>,
+        convert: fn(R) -> T,
+    ) -> Result<Vec<T>> {
+        let mut packs: Vec<(usize, Option<String>)> = self.all(target).await?;
+        packs.retain(|(rows, _)| *rows > 0);
+        if packs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let unpack = move || {
+            let mut all = Vec::with_capacity(packs.iter().map(|(rows, _)| rows).sum());
+            for text in packs.iter().filter_map(|(_, text)| text.as_deref()) {
+                for row in serde_json::Deserializer::from_str(text).into_iter() {
+                    all.push(convert(row.map_err(failed)?));
+                }
+            }
+            Ok(all)
+        };
+        tokio::task::spawn_blocking(unpack).await.map_err(failed)?
+    }
+
     /// Reads the first row, if there is one.
     pub(crate) async fn optional<'a, R: FromRow + Send>(
         self,
@@ -165,6 +189,7 @@ impl Statement {
             text.push_str(before);
             match marker.split_once(':') {
                 Some((name, own)) if name == dialect => text.push_str(own),
+                Some(("packed", columns)) => text.push_str(&packed(columns)),
                 Some(_) => {}
                 None => text.extend(["{", marker, "}"]),
             }
@@ -172,4 +197,11 @@ impl Statement {
         }
         Ok(text + rest)
     }
+}
+
+/// The number of rows, and all of them as one text with a JSON array for each.
+fn packed(columns: &str) -> String {
+    let cells = columns.split(',').map(|column| format!("coalesce(CAST({column} AS TEXT), 'null')"));
+    let cells = cells.collect::<Vec<_>>().join(", ',', ");
+    format!("count(*), string_agg(concat('[', {cells}, ']'), '')")
 }

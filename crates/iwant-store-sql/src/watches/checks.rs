@@ -16,7 +16,7 @@ use super::{
     begin, draw, following, insert_events, insert_notices, mark_cancelled, select_watches, watch_at,
 };
 use crate::SqlStore;
-use crate::db::{Json, Transaction, query};
+use crate::db::{Transaction, query};
 use crate::reports::note_matches;
 
 /// A batch of due watches ends with the one that takes its candidates past this.
@@ -239,16 +239,20 @@ impl CheckStore for SqlStore {
         now: Timestamp,
     ) -> Result<Vec<IndexedWatch>> {
         let rows = query(
-            "SELECT number, joined, since, (SELECT body FROM iwant_wants n WHERE n.id = want_id), notify
-             FROM iwant_watches
-             WHERE joined > $2 AND ($1 >> CAST(shard AS INTEGER)) & 1 = 1 AND ends_at > $3
-             ORDER BY joined LIMIT $4",
+            "SELECT {packed: number, joined, since, want, notify} FROM (
+                 SELECT number, joined, since, notify,
+                     (SELECT body FROM iwant_wants n WHERE n.id = want_id) AS want
+                 FROM iwant_watches
+                 WHERE joined > $2 AND ($1 >> CAST(shard AS INTEGER)) & 1 = 1 AND ends_at > $3
+                 ORDER BY joined LIMIT $4) AS page",
             (shards.0, after, now, limit),
         );
-        let watch = |(number, joined, since, Json(want), Json(Notify { min_score, .. }))| {
+        let watch = |(number, joined, since, want, Notify { min_score, .. })| {
             IndexedWatch { number, joined, since, want, min_score }
         };
-        Ok(rows.all(&self.db).await?.into_iter().map(watch).collect())
+        let mut watches = rows.unpack(&self.db, watch).await?;
+        watches.sort_unstable_by_key(|watch| watch.joined);
+        Ok(watches)
     }
 
     async fn record_followed(&self, followed: &Followed, now: Timestamp) -> Result<()> {

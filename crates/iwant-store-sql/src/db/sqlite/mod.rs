@@ -87,7 +87,8 @@ impl Sqlite {
             Err(error) if primary_code(&error) == Some(CANNOT_OPEN) => return Err(failed(error)),
             writer => writer.map_err(classify)?,
         };
-        let readers = pool(READERS).connect_lazy_with(options.pragma("query_only", "ON"));
+        let reading = options.pragma("query_only", "ON").pragma("cache_size", "-16384");
+        let readers = pool(READERS).connect_lazy_with(reading);
         Ok(Self { reserve: Some(reserve), ..Self::new(readers, writer, None) })
     }
 
