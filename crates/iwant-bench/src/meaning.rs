@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
@@ -89,13 +90,14 @@ fn gists(mut lines: Vec<String>) -> Result<BTreeSet<String>> {
 
 /// The vectors, and how many a second the model makes on all cores with nothing else to do.
 fn embed(model: &SentenceModel, texts: &[String]) -> Result<(Vec<Vector>, f64)> {
-    let (mut texts, began) = (texts.iter().map(String::as_str).collect::<Vec<_>>(), Instant::now());
-    let part = texts.len().div_ceil(64 * parallel::cores()).max(1);
-    let mut parts: Vec<_> = texts.chunks_mut(part).collect();
-    let vectors = parallel::map(&mut parts, |part| model.embed(part));
-    let vectors =
-        vectors.into_iter().collect::<Result<Vec<_>, _>>().map_err(|cause| anyhow!(cause))?;
-    let vectors = vectors.concat();
+    let (texts, began) = (texts.iter().map(String::as_str).collect::<Vec<_>>(), Instant::now());
+    let parts = texts.chunks(texts.len().div_ceil(parallel::cores()).max(1));
+    let vectors = thread::scope(|scope| {
+        let threads: Vec<_> = parts.map(|part| scope.spawn(|| model.embed(part))).collect();
+        let join = |it: ScopedJoinHandle<'_, _>| it.join().unwrap_or(Err("it panicked".into()));
+        threads.into_iter().map(join).collect::<Result<Vec<_>, _>>()
+    });
+    let vectors = vectors.map_err(|cause| anyhow!(cause))?.concat();
     let rate = vectors.len() as f64 / began.elapsed().as_secs_f64();
     Ok((vectors, rate))
 }

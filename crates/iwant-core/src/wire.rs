@@ -36,6 +36,15 @@ pub fn unreadable(given: &str, expected: &str) -> Error {
     Error::new(ErrorKind::InvalidParams, format!("{given:?} is not {expected}"))
 }
 
+/// Refuses a count that does not lie between 1 and `most`.
+pub fn check_count<N>(field: &str, count: N, most: N) -> Result<N>
+where
+    N: PartialOrd + From<u8> + std::fmt::Display,
+{
+    let refusal = || Error::invalid(field, format_args!("must lie between 1 and {most}"));
+    (count >= N::from(1) && count <= most).then_some(count).ok_or_else(refusal)
+}
+
 /// Refuses a text of more than `limit` characters.
 pub fn check_length(field: &str, value: &str, limit: usize) -> Result<()> {
     match value.chars().count() {

@@ -2,12 +2,13 @@
 
 use std::num::NonZero;
 use std::sync::LazyLock;
-use std::{panic, thread};
+use std::thread;
 
 use iwant_core::{Error, Result};
+use rayon::prelude::*;
 
-/// Fewer items than this do not pay for a thread.
-const LEAST_PART: usize = 32;
+/// Fewer items than this do not pay for waking another thread.
+const FEW_ITEMS: usize = 32;
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
@@ -28,15 +29,8 @@ pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stati
 
 /// Applies `each` to every item, and keeps the order. It blocks.
 pub fn map<T: Send, R: Send>(items: &mut [T], each: impl Fn(&mut T) -> R + Sync) -> Vec<R> {
-    let work = |part: &mut [T]| part.iter_mut().map(&each).collect::<Vec<_>>();
-    let mut parts = items.chunks_mut(items.len().div_ceil(*CORES).max(LEAST_PART));
-    thread::scope(|scope| {
-        let own = parts.next();
-        let others: Vec<_> = parts.map(|part| scope.spawn(|| work(part))).collect();
-        let mut results = own.map(work).unwrap_or_default();
-        for other in others {
-            results.extend(other.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
-        }
-        results
-    })
+    if items.len() < FEW_ITEMS {
+        return items.iter_mut().map(each).collect();
+    }
+    items.par_iter_mut().with_min_len(FEW_ITEMS / 4).map(&each).collect()
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 use std::hash::BuildHasher as _;
+use std::mem::take;
 use std::sync::Arc;
 
 use iwant_core::{Amount, Currency, Demand, Listing, ListingName, Result, Timestamp};
@@ -27,7 +28,7 @@ type Text = (String, Option<String>, Option<ListingName>, Score);
 /// Many buyers want the same thing at different prices, so each text is read and filed once, under
 /// its rarest terms that a match cannot do without. A listing costs time only for the texts that it
 /// comes close to.
-pub struct WatchIndex<K> {
+pub struct WatchIndex<K: Send + 'static> {
     reader: Arc<Reader>,
     pub(crate) edition: Arc<Edition>,
     pub(crate) meaning: Option<Arc<Meaning>>,
@@ -333,7 +334,15 @@ fn bits(hashes: impl IntoIterator<Item = TermHash>) -> TermBits {
     hashes.into_iter().fold(0, |bits, hash| bits | 1 << (hash % u64::from(TermBits::BITS)))
 }
 
-impl<K> fmt::Debug for WatchIndex<K> {
+/// Freeing a million watches takes most of a second, for which nobody should wait.
+impl<K: Send + 'static> Drop for WatchIndex<K> {
+    fn drop(&mut self) {
+        let filed = (take(&mut self.patterns), take(&mut self.pattern_of), take(&mut self.by_term));
+        rayon::spawn(|| drop(filed));
+    }
+}
+
+impl<K: Send + 'static> fmt::Debug for WatchIndex<K> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("WatchIndex").field("watches", &self.watches).finish_non_exhaustive()
     }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use iwant_core::wire::check_count;
 use iwant_core::{
     Demand, Error, ErrorKind, JsonObject, MatchResponse, Outcome, ProtocolVersion, Result,
     Timestamp, Want, WantId, limits, wire,
@@ -236,11 +237,7 @@ impl Wants {
     }
 
     async fn list(&self, agent: Agent, Paging { limit, cursor }: Paging) -> Result<WantPage> {
-        let limit = limit.unwrap_or(USUAL_PAGE);
-        if !(1..=limits::PAGE_SIZE).contains(&limit) {
-            let problem = format_args!("must lie between 1 and {}", limits::PAGE_SIZE);
-            return Err(Error::invalid("limit", problem));
-        }
+        let limit = check_count("limit", limit.unwrap_or(USUAL_PAGE), limits::PAGE_SIZE)?;
         let behind = cursor.filter(|it| !it.is_empty()).map(|it| read_cursor(&it)).transpose()?;
         let mut wants = self.store.wants(&agent.owner, behind, limit + 1).await?;
         let last = wants.get(limit - 1).filter(|_| wants.len() > limit);

@@ -254,15 +254,16 @@ impl ListingLookup for SqlStore {
     ) -> Result<Vec<Option<(Listing, Option<History>)>>> {
         let rows = query(
             "WITH wanted (place, source, source_id) AS ({rows})
-             SELECT place, body, added_seq, cheaper_seq, restocked_seq, seq, changed_at
+             SELECT {packed: place, body, added_seq, cheaper_seq, restocked_seq, seq, changed_at}
              FROM wanted CROSS JOIN iwant_listings l
              WHERE l.source = wanted.source AND l.source_id = wanted.source_id AND hash IS NOT NULL",
             (),
         )
         .rows(keys.iter().enumerate().map(|(place, key)| (place, &key.source, &key.source_id)));
-        let rows: Vec<(usize, _, _, _, _, _, _)> = rows.all(&self.db).await?;
+        let rows: Vec<(usize, _, _, _, _, _, _)> = rows.unpack(&self.db, identity).await?;
         let mut found = vec![None; keys.len()];
-        for (place, Json(listing), added, cheaper, restocked, changed, changed_at) in rows {
+        for (place, listing, added, cheaper, restocked, changed, changed_at) in rows {
+            let changed_at = Timestamp::from_unix_millis(changed_at);
             found[place] =
                 Some((listing, Some(History { added, cheaper, restocked, changed, changed_at })));
         }

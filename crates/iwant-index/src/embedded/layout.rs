@@ -6,12 +6,12 @@ use iwant_core::name::stable_hash;
 use iwant_match::catalogue::{Entry, Keys};
 use iwant_match::meaning::key_of;
 use iwant_read::{Facet, Reader, is_identity};
-use tantivy::schema::{BytesOptions, FAST, Field, STORED, Schema};
+use tantivy::schema::{BytesOptions, FAST, Field, STORED, Schema, TextFieldIndexing, TextOptions};
 use tantivy::store::Compressor;
 use tantivy::{IndexSettings, IndexSortByField, Order, TantivyDocument};
 
 /// Raise it with any change to this file, and indexes are built again.
-pub(super) const VERSION: u32 = 4;
+pub(super) const VERSION: u32 = 6;
 
 pub(super) const KEY: &str = "key";
 pub(super) const PRICE: &str = "price";
@@ -31,7 +31,8 @@ pub(super) struct Layout {
     pub(super) schema: Schema,
     /// See [`key`].
     pub(super) key: Field,
-    /// Each term followed by the byte of its role, so that a posting list has one credit.
+    /// Each term followed by the byte of its role, so that a posting list has one credit. They
+    /// go in as one text, since tantivy walks through a document's values several times.
     pub(super) terms: Field,
     /// See [`read_facet`].
     pub(super) facet: Field,
@@ -49,13 +50,14 @@ pub(super) struct Layout {
 pub(super) static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
     let mut schema = Schema::builder();
     let indexed = || BytesOptions::default().set_indexed();
+    let terms = TextFieldIndexing::default().set_tokenizer("whitespace").set_fieldnorms(false);
     Layout {
         key: schema.add_bytes_field(KEY, indexed().set_fast()),
-        terms: schema.add_bytes_field("terms", indexed()),
+        terms: schema.add_text_field("terms", TextOptions::default().set_indexing_options(terms)),
         facet: schema.add_bytes_field("facet", indexed()),
         source: schema.add_bytes_field("source", indexed()),
         currency: schema.add_bytes_field("currency", indexed()),
-        entry: schema.add_bytes_field("entry", STORED),
+        entry: schema.add_text_field("entry", STORED),
         columns: COLUMNS.map(|name| schema.add_u64_field(name, FAST)),
         facts: schema.add_u64_field(FACTS, FAST),
         identities: schema.add_u64_field(IDENTITIES, FAST),
@@ -94,20 +96,21 @@ pub(super) fn document(
     let reading = reader.read_listing(listing);
     let mut document = TantivyDocument::new();
     document.add_bytes(layout.key, key);
-    let mut bytes = Vec::with_capacity(1024);
+    let mut terms = String::with_capacity(1024);
     for (term, role) in reading.terms().filter(|(term, _)| !is_identity(term)) {
-        bytes.extend(term.as_bytes());
-        bytes.push(role.byte());
-        document.add_bytes(layout.terms, &bytes);
-        bytes.clear();
+        debug_assert!(!term.contains(|it: char| it.is_ascii_whitespace()), "{term:?}");
+        terms.push_str(term);
+        terms.extend([role.byte().into(), ' ']);
     }
+    document.add_text(layout.terms, &terms);
     for Facet { name, value } in Facet::of(listing, &reading) {
         document.add_bytes(layout.facet, &self::key(&name, &value));
     }
     document.add_bytes(layout.source, entry.source.as_bytes());
     document.add_bytes(layout.currency, listing.price_currency.code().as_bytes());
+    let mut bytes = Vec::with_capacity(1024);
     serde_json::to_writer(&mut bytes, entry)?;
-    document.add_bytes(layout.entry, &bytes);
+    document.add_text(layout.entry, str::from_utf8(&bytes).map_err(std::io::Error::other)?);
     let Keys { product, offer } = Keys::of(&entry.source, listing);
     let numbers = [
         listing.price_cents.0,

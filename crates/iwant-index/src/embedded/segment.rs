@@ -204,9 +204,8 @@ impl Segment {
 
     pub(super) fn entry(&self, doc: DocId) -> Result<Entry> {
         let document: TantivyDocument = self.entries.get(doc)?;
-        let json = document.get_first(LAYOUT.entry).and_then(|value| value.as_bytes());
-        let json = str::from_utf8(json.unwrap_or_default()).map_err(std::io::Error::other)?;
-        Ok(serde_json::from_str(json)?)
+        let json = document.get_first(LAYOUT.entry).and_then(|value| value.as_str());
+        Ok(serde_json::from_str(json.unwrap_or_default())?)
     }
 
     /// The listings that have a term and are not deleted.

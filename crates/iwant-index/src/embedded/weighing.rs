@@ -21,7 +21,8 @@ pub(super) struct Scales<'a> {
     /// Many listings share a gist.
     closeness: FxHashMap<u64, Vec<Option<Closeness>>>,
     /// Thousands of listings weigh in a few dozen ways, or with their gists in a few hundred.
-    weighed: FxHashMap<(Signature, Option<u64>), Option<(Merit, Score)>>,
+    by_words: FxHashMap<Signature, Option<(Merit, Score)>>,
+    with_gist: FxHashMap<(Signature, u64), Option<(Merit, Score)>>,
     /// The most that any gist makes of each.
     at_best: FxHashMap<Signature, Score>,
     unpacked: Vec<Answer>,
@@ -29,8 +30,8 @@ pub(super) struct Scales<'a> {
 
 impl<'a> Scales<'a> {
     pub(super) fn new(judge: &'a Judge, answers: &'a Answers<'a>) -> Self {
-        let (needs, closeness, weighed, at_best, unpacked) = Default::default();
-        Self { judge, answers, needs, closeness, weighed, at_best, unpacked }
+        let (needs, closeness, by_words, with_gist, at_best, unpacked) = Default::default();
+        Self { judge, answers, needs, closeness, by_words, with_gist, at_best, unpacked }
     }
 
     pub(super) fn needs(&mut self, score: Score) -> Needs {
@@ -53,21 +54,28 @@ impl<'a> Scales<'a> {
         let pack =
             |packed: Signature, &id: &AnswerId| packed << AnswerId::BITS | Signature::from(id);
         let signature = given.iter().fold(title_words.into(), pack);
-        let mut gist = None;
-        if relevance.has_meaning() {
-            let answers = || self.answers.all(given).collect::<Vec<_>>();
-            let at_best = || relevance.at_best(&answers(), title_words);
-            if *self.at_best.entry(signature).or_insert_with(at_best) < bar {
-                return None;
-            }
-            gist = Some(segment.gist(doc));
-        }
-        let weighed = self.weighed.get(&(signature, gist)).copied().unwrap_or_else(|| {
-            let weighed = self.weigh(given, title_words, || segment.gist(doc), Score::FLOOR);
-            self.weighed.insert((signature, gist), weighed);
-            weighed
-        });
+        let gist = || segment.gist(doc);
+        let weighed = if !relevance.has_meaning() {
+            self.by_words.get(&signature).copied().unwrap_or_else(|| {
+                let weighed = self.weigh(given, title_words, gist, Score::FLOOR);
+                *self.by_words.entry(signature).or_insert(weighed)
+            })
+        } else if self.at_best(signature, given, title_words) >= bar {
+            self.with_gist.get(&(signature, gist())).copied().unwrap_or_else(|| {
+                let weighed = self.weigh(given, title_words, gist, Score::FLOOR);
+                *self.with_gist.entry((signature, gist())).or_insert(weighed)
+            })
+        } else {
+            None
+        };
         weighed.filter(|&(_, at_best)| at_best >= bar)
+    }
+
+    fn at_best(&mut self, signature: Signature, given: &[AnswerId], title_words: u8) -> Score {
+        *self.at_best.entry(signature).or_insert_with(|| {
+            let answers: Vec<_> = self.answers.all(given).collect();
+            self.judge.query().relevance().at_best(&answers, title_words)
+        })
     }
 
     fn weigh(

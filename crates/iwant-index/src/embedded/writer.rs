@@ -20,7 +20,7 @@ use crate::stamp::Stamp;
 
 const LOCK_FILE: &str = "writer.lock";
 /// What a thread gathers in memory before it becomes a segment.
-const BUFFER_BYTES: usize = 192 << 20;
+const BUFFER_BYTES: usize = 128 << 20;
 /// More would wait for the one thread that reads the listings.
 const MOST_THREADS: usize = 2;
 
@@ -109,7 +109,7 @@ impl Writer {
     fn new(index: &Index, lock: Lock) -> Result<Self> {
         let options = IndexWriterOptions::builder()
             .memory_budget_per_thread(BUFFER_BYTES)
-            .num_worker_threads((parallel::cores() / 2).clamp(1, MOST_THREADS))
+            .num_worker_threads(parallel::cores().min(MOST_THREADS))
             .num_merge_threads(1);
         let writer = index.writer_with_options(options.build())?;
         let writer = Self { writer, added: FxHashSet::default(), _lock: lock };

@@ -272,7 +272,7 @@ impl Matcher {
     }
 
     /// Whether an index of watches still scores as searches do. If not, build a new one.
-    pub fn is_current<K>(&self, watches: &WatchIndex<K>) -> bool {
+    pub fn is_current<K: Send>(&self, watches: &WatchIndex<K>) -> bool {
         watches.edition.version == self.census.current().version
             && watches.meaning.as_ref().map(Arc::as_ptr) == self.meaning().as_ref().map(Arc::as_ptr)
     }

@@ -3,6 +3,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
+use iwant_core::wire::check_count;
 use iwant_core::{Demand, Error, Listing, MatchResponse, Result, Sort, Timestamp, limits};
 use iwant_store::listings::{Seq, SourcedListing};
 
@@ -102,10 +103,7 @@ impl Matcher {
     /// `invalid_params` for a wrong limit or cursor, and `upstream_unavailable` if every source
     /// failed.
     pub async fn search(&self, demand: &Demand, options: SearchOptions) -> Result<Found> {
-        if !(1..=limits::PAGE_SIZE).contains(&options.limit) {
-            let problem = format_args!("must lie between 1 and {}", limits::PAGE_SIZE);
-            return Err(Error::invalid("limit", problem));
-        }
+        check_count("limit", options.limit, limits::PAGE_SIZE)?;
         let cursor = options.cursor.as_deref().filter(|cursor| !cursor.is_empty());
         let cursor = cursor
             .map(|text| Cursor::open(text, &self.cursor_key, demand, &options))

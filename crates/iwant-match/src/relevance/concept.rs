@@ -1,5 +1,7 @@
 //! One thing that a Want asks for, and what a listing earns by each way of having it.
 
+use std::sync::Arc;
+
 use iwant_read::{Fidelity, Form, Role};
 
 /// What the kind of thing earns in each role but that of the listing's own head.
@@ -22,7 +24,7 @@ pub struct Concept {
     pub(crate) part: Part,
     pub(crate) is_required: bool,
     pub(crate) is_extended: bool,
-    pub(crate) forms: Vec<Form>,
+    pub(crate) forms: Arc<[Form]>,
 }
 
 /// What a concept is to the buyer, which decides the roles in which it counts.

@@ -78,11 +78,16 @@ impl Sketch {
     /// One edit takes at most one letter and two pairs out of a word.
     fn may_be_within(self, edits: u32, other: Self) -> bool {
         let keeps_enough = |from: Self, to: Self| {
-            (from.letters & !to.letters).count_ones() <= edits
-                && (from.pairs & !to.pairs).count_ones() <= 2 * edits
+            has_at_most((from.letters & !to.letters).into(), edits)
+                && has_at_most(from.pairs & !to.pairs, 2 * edits)
         };
         keeps_enough(self, other) && keeps_enough(other, self)
     }
+}
+
+/// Not `count_ones`, for which the oldest processors that we build for have no instruction.
+fn has_at_most(bits: u64, count: u32) -> bool {
+    (0..count).fold(bits, |bits, _| bits & bits.wrapping_sub(1)) == 0
 }
 
 #[cfg(test)]

@@ -131,7 +131,7 @@ impl<'a> Title<'a> {
                 is_set_off: tokens[at].gap == Gap::Dash,
                 listings: forms.listings,
                 correction: forms.correction,
-                forms: forms.forms,
+                forms: forms.forms.into(),
             }
         };
         let read: Vec<_> = words.iter().enumerate().map(read).collect();

@@ -1,6 +1,7 @@
 //! What a Want's words ask for.
 
 use std::fmt;
+use std::sync::Arc;
 
 use iwant_core::measure::{Quantity, Span};
 use iwant_core::name::fold;
@@ -95,7 +96,7 @@ pub struct Word {
     /// What it was also taken for, as a slip.
     pub correction: Option<String>,
     /// The terms by which a listing can have it.
-    pub forms: Vec<Form>,
+    pub forms: Arc<[Form]>,
 }
 
 /// The part of a Want in which a word stands.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use iwant_core::wire::check_count;
 use iwant_core::{
     Amount, Currency, Demand, Error, JsonObject, ListingName, Result, Sort, text, wire,
 };
@@ -73,10 +74,7 @@ fn one() -> u64 {
 
 impl Arguments {
     pub(super) fn limit(&self) -> Result<usize> {
-        let limit = self.limit.unwrap_or(USUAL_BUNDLES);
-        let problem =
-            || Error::invalid("limit", format_args!("must lie between 1 and {MOST_BUNDLES}"));
-        (1..=MOST_BUNDLES).contains(&limit).then_some(limit).ok_or_else(problem)
+        check_count("limit", self.limit.unwrap_or(USUAL_BUNDLES), MOST_BUNDLES)
     }
 
     pub(super) fn take_items(&mut self) -> Result<Vec<Item>> {
@@ -104,10 +102,7 @@ impl Item {
     fn read(sent: Value) -> Result<Self> {
         let sent = if sent.is_string() { serde_json::json!({"title": sent}) } else { sent };
         let mut item: Self = read_loosely(sent, &ITEM_SCHEMA)?;
-        if !(1..=MOST_OF_AN_ITEM).contains(&item.quantity) {
-            let problem = format_args!("must lie between 1 and {MOST_OF_AN_ITEM}");
-            return Err(Error::invalid("quantity", problem));
-        }
+        check_count("quantity", item.quantity, MOST_OF_AN_ITEM)?;
         if item.sort.is_some_and(|sort| sort != Sort::PriceAsc) {
             return Err(Error::invalid("x_iwant_sort", "can only be price_asc in a bundle"));
         }

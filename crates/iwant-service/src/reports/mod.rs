@@ -9,7 +9,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use iwant_core::{Error, Result, Timestamp};
+use iwant_core::wire::check_count;
+use iwant_core::{Result, Timestamp};
 use iwant_match::{Matcher, parallel};
 use iwant_store::reports::{Day, DemandReport, ReportStore, SMALLEST_GROUP, Totals};
 use serde::Serialize;
@@ -105,9 +106,7 @@ impl Reports {
     }
 
     fn start(&self, days: u32) -> Result<Timestamp> {
-        if !(1..=MOST_DAYS).contains(&days) {
-            return Err(Error::invalid("days", format_args!("must lie between 1 and {MOST_DAYS}")));
-        }
+        check_count("days", days, MOST_DAYS)?;
         let now = self.secrets.now().unix_millis();
         let midnight = Timestamp::from_unix_millis(now - now.rem_euclid(DAY.as_millis() as i64));
         Ok(midnight - DAY * (days - 1))

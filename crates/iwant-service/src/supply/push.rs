@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use iwant_core::text::excerpt;
+use iwant_core::wire::check_count;
 use iwant_core::{Error, ErrorKind, Listing, Result, Timestamp, limits, wire};
 use iwant_store::copies::CopyStore;
 use iwant_store::feeds::FeedStore;
@@ -175,11 +176,7 @@ impl Push {
     }
 
     async fn list(&self, Supplier { source }: Supplier, page: Page) -> Result<OwnListings> {
-        let limit = page.limit.unwrap_or(limits::DEFAULT_PAGE_SIZE);
-        if !(1..=LISTED_AT_ONCE).contains(&limit) {
-            let problem = format_args!("must lie between 1 and {LISTED_AT_ONCE}");
-            return Err(Error::invalid("limit", problem));
-        }
+        let limit = check_count("limit", page.limit.unwrap_or(limits::DEFAULT_PAGE_SIZE), LISTED_AT_ONCE)?;
         let mut listings =
             self.listings.listings(&source, page.cursor.as_deref(), limit + 1).await?;
         let next_cursor = (listings.len() > limit).then(|| listings[limit - 1].source_id.clone());

@@ -13,6 +13,7 @@ mod steps;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use iwant_core::wire::check_count;
 use iwant_core::{
     Amount, Currency, Demand, Error, JsonObject, Listing, Result, Sort, Timestamp, limits, wire,
 };
@@ -146,11 +147,7 @@ impl<S: DemandStore + ?Sized + 'static> Waiting<S> {
     }
 
     async fn list(&self, _: DemandReader, page: Page) -> Result<UnmetKinds> {
-        let limit = page.limit.unwrap_or(limits::DEFAULT_PAGE_SIZE);
-        if !(1..=limits::PAGE_SIZE).contains(&limit) {
-            let problem = format_args!("must lie between 1 and {}", limits::PAGE_SIZE);
-            return Err(Error::invalid("limit", problem));
-        }
+        let limit = check_count("limit", page.limit.unwrap_or(limits::DEFAULT_PAGE_SIZE), limits::PAGE_SIZE)?;
         let bulletin = self.publisher.bulletin().await?;
         let prefix = format!("c_{}_", bulletin.made_at.unix_millis());
         let start = page.cursor.map_or(Some(0), |it| it.strip_prefix(&prefix)?.parse().ok());

@@ -23,6 +23,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use iwant_core::watch::{Event, EventType, Watch};
+use iwant_core::wire::check_count;
 use iwant_core::{Error, EventId, Result, WatchId};
 use iwant_store::Owner;
 use iwant_store::alerts::AlertStore;
@@ -133,13 +134,7 @@ struct Paging {
 impl Paging {
     /// The size of the page, and the number that it starts behind.
     fn read(&self) -> Result<(usize, Option<Number>)> {
-        let limit = self.limit.unwrap_or(DEFAULT_PAGE);
-        if !(1..=LARGEST_PAGE).contains(&limit) {
-            return Err(Error::invalid(
-                "limit",
-                format_args!("must lie between 1 and {LARGEST_PAGE}"),
-            ));
-        }
+        let limit = check_count("limit", self.limit.unwrap_or(DEFAULT_PAGE), LARGEST_PAGE)?;
         let cursor = self.cursor.as_deref().filter(|cursor| !cursor.is_empty());
         let number =
             cursor.map(|cursor| cursor.strip_prefix("c_").and_then(|digits| digits.parse().ok()));

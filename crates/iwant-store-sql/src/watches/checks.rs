@@ -72,12 +72,12 @@ async fn still_due<'a>(
     now: Timestamp,
 ) -> Result<Vec<&'a Check>> {
     let rows = query(
-        "SELECT number, checked_at FROM iwant_watches
+        "SELECT {packed: number, checked_at} FROM iwant_watches
          WHERE number {in_rows} AND paused_at IS NULL AND ends_at > $1",
         (now,),
     );
-    let rows: Vec<(Number, Option<Timestamp>)> =
-        rows.rows(checks.iter().map(|check| (check.watch,))).all(tx).await?;
+    let row = |(number, at): (Number, Option<_>)| (number, at.map(Timestamp::from_unix_millis));
+    let rows = rows.rows(checks.iter().map(|check| (check.watch,))).unpack(tx, row).await?;
     let mut checked_at: HashMap<_, _> = rows.into_iter().collect();
     Ok(checks.iter().filter(|check| checked_at.remove(&check.watch) == Some(check.after)).collect())
 }

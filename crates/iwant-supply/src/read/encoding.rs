@@ -38,13 +38,12 @@ pub(super) fn decoded<'a>(
     let head = bytes.get_ref().0.get_ref();
     let given = options.encoding.as_deref().map(encoding_named).transpose()?;
     let named = given.or_else(|| declared_encoding(head));
-    // Without a hint, chardetng takes a lone £ for the Polish Ł.
-    let country = options.currency.filter(|it| it.code() == "GBP").map(|_| &b"uk"[..]);
+    let is_in_pounds = options.currency.is_some_and(|it| it.code() == "GBP");
     Ok(match Encoding::for_bom(head).map(|(marked, _)| marked).or(named) {
         Some(encoding) => decoder(bytes, encoding)?,
         None => {
             let ascii = Some(BufReader::with_capacity(BUFFER_BYTES, Box::new(bytes) as Bytes));
-            Box::new(Unnamed { ascii, rest: Box::new(io::empty()), country, recognised })
+            Box::new(Unnamed { ascii, rest: Box::new(io::empty()), is_in_pounds, recognised })
         }
     })
 }
@@ -69,8 +68,7 @@ fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
 struct Unnamed<'a> {
     ascii: Option<BufReader<Bytes<'a>>>,
     rest: Bytes<'a>,
-    /// Where the feed is likely from, as a top-level domain.
-    country: Option<&'static [u8]>,
+    is_in_pounds: bool,
     recognised: &'a Cell<Option<&'static Encoding>>,
 }
 
@@ -86,11 +84,18 @@ impl Read for Unnamed<'_> {
             let failure = input.by_ref().take(SAMPLE_BYTES).read_to_end(&mut sample).err();
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(&sample, false);
-            let encoding = detector.guess(self.country, Utf8Detection::Allow);
+            // Without a hint, chardetng takes a lone £ for the Polish Ł.
+            let country = (self.is_in_pounds || has_a_pound_sign(&sample)).then_some(&b"uk"[..]);
+            let encoding = detector.guess(country, Utf8Detection::Allow);
             self.recognised.set(Some(encoding).filter(|&encoding| encoding != UTF_8));
             self.rest =
                 decoder(Cursor::new(sample).chain(FailOnce(failure)).chain(input), encoding)?;
         }
         self.rest.read(buffer)
     }
+}
+
+/// Whether the byte of `£` stands outside any word.
+fn has_a_pound_sign(sample: &[u8]) -> bool {
+    sample.split(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic()).any(|word| word == b"\xA3")
 }

@@ -77,6 +77,8 @@ impl Sqlite {
             .pragma("secure_delete", "ON")
             // 32 MiB each at most: an import rewrites the same index pages in batch after batch.
             .pragma("cache_size", "-32768")
+            // A statement that writes many rows keeps a journal of its own, by default in a file.
+            .pragma("temp_store", "MEMORY")
             .pragma("wal_autocheckpoint", reserve.log_pages().to_string())
             .pragma("journal_size_limit", "67108864");
         // It can be chosen only for a new file, and saying it again would be a write.

@@ -40,7 +40,8 @@ fn with_rows(text: &str, rows: usize, width: usize) -> String {
     for piece in pieces {
         let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
         let number: usize = piece[..piece.len() - rest.len()].parse().unwrap_or_default();
-        text += &format!("${}{rest}", number + rows * width);
+        // A bare parameter can sway the plan, and the long statement would be prepared every time.
+        text += &format!("coalesce(${}, NULL){rest}", number + rows * width);
     }
     let list = |item: &str, count| vec![item; count].join(",");
     let table = list(&format!("({})", list("?", width)), rows);
