@@ -44,9 +44,9 @@ pub(crate) fn number(written: &str, value: f64) -> Cow<'_, str> {
 
 /// The dimension and the logarithm of the size, in steps of half a percent.
 pub(crate) fn measure(quantity: Quantity) -> Option<String> {
-    let size = quantity.in_base_unit().high;
+    let (dimension, size) = (quantity.dimension()? as u8, quantity.in_base_unit().high);
     let step = ((size.abs() * 1000.0).ln_1p() * 200.0).copysign(size).round() as i32;
-    Some(format!("{}~{step}", quantity.dimension()? as u8))
+    Some(format!("{dimension}~{step}"))
 }
 
 /// A whole folded title, word for word.

@@ -27,6 +27,9 @@ const COLUMNS: [&str; 6] = [PRICE, TITLE_WORDS, PRODUCT, OFFER, GIST, ADDED];
 /// A page reads listings from all over, so a block holds only a few. So few would hardly compress.
 const BLOCK_BYTES: usize = 1024;
 
+/// About what a document holds besides its terms and its entry.
+const OTHER_BYTES: usize = 256;
+
 pub(super) struct Layout {
     pub(super) schema: Schema,
     /// See [`key`].
@@ -94,23 +97,23 @@ pub(super) fn document(
 ) -> tantivy::Result<TantivyDocument> {
     let (layout, listing) = (&*LAYOUT, &entry.listing);
     let reading = reader.read_listing(listing);
-    let mut document = TantivyDocument::new();
-    document.add_bytes(layout.key, key);
-    let mut terms = String::with_capacity(1024);
+    let mut json = Vec::with_capacity(512);
+    serde_json::to_writer(&mut json, entry)?;
+    let mut terms = String::with_capacity(512);
     for (term, role) in reading.terms().filter(|(term, _)| !is_identity(term)) {
         debug_assert!(!term.contains(|it: char| it.is_ascii_whitespace()), "{term:?}");
         terms.push_str(term);
         terms.extend([role.byte().into(), ' ']);
     }
+    let mut document = TantivyDocument::with_capacity(json.len() + terms.len() + OTHER_BYTES);
+    document.add_bytes(layout.key, key);
     document.add_text(layout.terms, &terms);
     for Facet { name, value } in Facet::of(listing, &reading) {
         document.add_bytes(layout.facet, &self::key(&name, &value));
     }
     document.add_bytes(layout.source, entry.source.as_bytes());
     document.add_bytes(layout.currency, listing.price_currency.code().as_bytes());
-    let mut bytes = Vec::with_capacity(1024);
-    serde_json::to_writer(&mut bytes, entry)?;
-    document.add_text(layout.entry, str::from_utf8(&bytes).map_err(std::io::Error::other)?);
+    document.add_text(layout.entry, str::from_utf8(&json).map_err(std::io::Error::other)?);
     let Keys { product, offer } = Keys::of(&entry.source, listing);
     let numbers = [
         listing.price_cents.0,

@@ -15,9 +15,9 @@ const SEGMENTS_IF_BEHIND: usize = 24;
 /// A segment is written again when one of so many of its listings is deleted.
 const ONE_DELETED_IN: u32 = 3;
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Merging {
-    /// More changes are waiting than the next commit will have.
+    /// Many changes are waiting.
     pub(super) is_behind: bool,
 }
 
@@ -26,7 +26,7 @@ type Size = (u32, u32);
 
 impl Merging {
     /// How many of the largest segments stay as they are. The others become one.
-    fn spared(&self, largest_first: &[Size]) -> usize {
+    pub(super) fn spared(&self, largest_first: &[Size]) -> usize {
         let is_due = |&first: &usize| {
             let (&(alive, deleted), all) = (&largest_first[first], &largest_first[first..]);
             let rest: u32 = all[1..].iter().map(|(alive, _)| alive).sum();

@@ -41,7 +41,9 @@ use crate::stamp::{Stamp, Standing};
 use crate::{BATCH, Index, POLL, blocking};
 
 /// Batches in a commit. It bounds a step, and what a crash makes us do again, to a few seconds.
-const BATCHES_IN_A_COMMIT: usize = 100;
+const BATCHES_IN_A_COMMIT: usize = 160;
+/// With more changes than this waiting, segments are merged only afterwards.
+const BACKLOG: Seq = 4000;
 /// A writer that commits nothing for so long is stuck.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// For so long a search may run on its caller's thread. Most end far sooner, and handing one to
@@ -226,10 +228,13 @@ impl EmbeddedIndex {
     async fn follow(&self, mut writer: Writer, head: Seq) -> Result<Writer> {
         let committed = self.snapshot.load_full();
         let mut position = committed.stamp.position;
+        let was_behind = writer.set_behind(head.saturating_sub(position) > BACKLOG);
         if position >= head {
+            if was_behind {
+                writer = blocking(move || Ok(writer.start_merges(&committed))).await?;
+            }
             return Ok(writer);
         }
-        writer.set_behind(head - position > (BATCH * BATCHES_IN_A_COMMIT) as Seq);
         let mut changes = self.feed.changes_since_added(position, BATCH).await?;
         for batch in 1..=BATCHES_IN_A_COMMIT {
             // The feed can end before its head, where the last changes were purged deletions.

@@ -20,7 +20,7 @@ use crate::stamp::Stamp;
 
 const LOCK_FILE: &str = "writer.lock";
 /// What a thread gathers in memory before it becomes a segment.
-const BUFFER_BYTES: usize = 128 << 20;
+const BUFFER_BYTES: usize = 160 << 20;
 /// More would wait for the one thread that reads the listings.
 const MOST_THREADS: usize = 2;
 
@@ -64,6 +64,7 @@ pub(super) fn files_in(folder: &Path) -> PathBuf {
 
 pub(super) struct Writer {
     writer: IndexWriter,
+    merging: Merging,
     /// Hashes of the keys that were added since the last commit.
     added: FxHashSet<u64>,
     /// It is last, so that it outlives the writer's threads.
@@ -73,14 +74,19 @@ pub(super) struct Writer {
 impl Writer {
     /// Goes on from the last commit.
     pub(super) fn resume(lock: Lock, committed: &Snapshot) -> Result<Self> {
-        let mut writer = Self::new(&Index::open_in_dir(files_in(&lock.folder))?, lock)?;
-        // Only a commit starts the merges that the last writer left undone.
-        if committed.segments.len() > 1
-            && let Err(error) = writer.commit(&committed.stamp)
+        Ok(Self::new(&Index::open_in_dir(files_in(&lock.folder))?, lock)?.start_merges(committed))
+    }
+
+    /// Starts the merges that were left undone, which only a commit does.
+    pub(super) fn start_merges(mut self, committed: &Snapshot) -> Self {
+        let segments = committed.segments.iter().map(|segment| &segment.reader);
+        let sizes: Vec<_> = segments.map(|it| (it.num_docs(), it.num_deleted_docs())).collect();
+        if self.merging.spared(&sizes) < sizes.len()
+            && let Err(error) = self.commit(&committed.stamp)
         {
             tracing::warn!(%error, "the index could not be merged");
         }
-        Ok(writer)
+        self
     }
 
     /// Deletes what a writer that failed has left, unless another has taken its place.
@@ -112,14 +118,15 @@ impl Writer {
             .num_worker_threads(parallel::cores().min(MOST_THREADS))
             .num_merge_threads(1);
         let writer = index.writer_with_options(options.build())?;
-        let writer = Self { writer, added: FxHashSet::default(), _lock: lock };
-        writer.set_behind(false);
-        Ok(writer)
+        let merging = Merging { is_behind: false };
+        writer.set_merge_policy(Box::new(merging));
+        Ok(Self { writer, merging, added: FxHashSet::default(), _lock: lock })
     }
 
-    /// Says whether more changes are waiting than the next commit will have.
-    pub(super) fn set_behind(&self, is_behind: bool) {
+    /// Says whether many changes are waiting, and returns whether they were until now.
+    pub(super) fn set_behind(&mut self, is_behind: bool) -> bool {
         self.writer.set_merge_policy(Box::new(Merging { is_behind }));
+        std::mem::replace(&mut self.merging.is_behind, is_behind)
     }
 
     /// Takes in changes that follow those of `committed`.

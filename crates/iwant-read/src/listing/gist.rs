@@ -29,13 +29,14 @@ pub(super) fn of(
     let is_a_name =
         head.is_none_or(|head| !is_common(head, vocabulary)) || super::title::is_a_vehicle(title);
     let brand = fold(listing.brand.as_deref().filter(|_| !is_a_name).unwrap_or_default());
+    let brand: Vec<_> = words(&brand).collect();
     let tells = |token: &&Token<'_>| match token.kind {
         Kind::Word | Kind::Character => {
             let says_nothing =
                 Class::GRAMMAR | Class::OPINION | Class::COLOR | Class::SIZE | Class::LINK;
             !token.is(says_nothing)
                 && !token.class.contains(Class::COUNT | Class::TRAIT)
-                && !words(&brand).any(|word| word == token.text)
+                && !brand.contains(&token.text)
         }
         _ => is_a_name && token.may_be_a_model(),
     };

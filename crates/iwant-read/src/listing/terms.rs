@@ -15,12 +15,18 @@ use crate::vocabulary::Class;
 const WHOLE_CODE: usize = 5;
 const WHOLE_WORD: usize = 4;
 
-/// Nobody writes such neighbours as one, and their pair would be a new term for every listing.
+/// Nobody writes such neighbours as one or asks for them together, and pairs are most of an index.
 fn stand_alone(first: &Token<'_>, second: &Token<'_>) -> bool {
     let is_a_code = |it: &Token<'_>| it.kind == Kind::Code && it.term.len() >= WHOLE_CODE;
     let is_a_word = |it: &Token<'_>| it.kind == Kind::Word && it.text.len() >= WHOLE_WORD;
+    let only_links = |it: &Token<'_>| {
+        it.is(Class::GRAMMAR) && it.is(Class::WITH | Class::FOR | Class::AND) && it.text.len() > 1
+    };
     second.gap == Gap::Space
-        && (is_a_code(first) && is_a_word(second) || is_a_word(first) && is_a_code(second))
+        && (is_a_code(first) && is_a_word(second)
+            || is_a_word(first) && is_a_code(second)
+            || only_links(first)
+            || only_links(second))
 }
 
 /// They lie in one buffer, which spares an allocation for each.
