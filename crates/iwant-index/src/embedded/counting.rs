@@ -49,7 +49,12 @@ pub(super) fn matches<'a>(
     let gists = similarity.map(|it| judge.query().relevance().neighbours(it)).unwrap_or_default();
     for segment in &snapshot.segments {
         let mut relevant = Relevant { scales: &mut scales, segment, min_score, found: Vec::new() };
-        scanner.scan(segment, segment.priced(&prices), &segment.with_gists(&gists), &mut relevant)?;
+        scanner.scan(
+            segment,
+            segment.priced(&prices),
+            &segment.with_gists(&gists),
+            &mut relevant,
+        )?;
         tally.add_part(matches_among(segment, &relevant.found, judge, page)?);
     }
     Ok(tally)

@@ -111,7 +111,11 @@ pub(super) struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    pub(super) fn new(relevance: &'a Relevance, answers: &'a Answers<'a>, deadline: Deadline) -> Self {
+    pub(super) fn new(
+        relevance: &'a Relevance,
+        answers: &'a Answers<'a>,
+        deadline: Deadline,
+    ) -> Self {
         let given = vec![0; WINDOW * relevance.concepts().len()];
         Self { relevance, answers, given, offsets: Vec::new(), deadline }
     }
@@ -269,7 +273,12 @@ impl<'a> Scanner<'a> {
     }
 }
 
-fn open(segment: &Segment, term: &TermInfo, concept: usize, answer: AnswerId) -> Result<List<'static>> {
+fn open(
+    segment: &Segment,
+    term: &TermInfo,
+    concept: usize,
+    answer: AnswerId,
+) -> Result<List<'static>> {
     let postings = segment.terms.read_block_postings_from_terminfo(term, Basic)?;
     let next = postings.docs().first().copied().unwrap_or(0);
     Ok(List { postings: Postings::Packed(postings), concept, answer, is_essential: true, next })

@@ -15,7 +15,12 @@ use super::scan::{Deadline, Scanner};
 use super::segment::Segment;
 use super::snapshot::Snapshot;
 
-pub(super) fn rank(snapshot: &Snapshot, judge: &Judge, page: &Page, deadline: Deadline) -> Result<Ranked> {
+pub(super) fn rank(
+    snapshot: &Snapshot,
+    judge: &Judge,
+    page: &Page,
+    deadline: Deadline,
+) -> Result<Ranked> {
     let (query, criteria) = (judge.query(), judge.query().criteria());
     let answers = Answers::of(query.relevance());
     let near_page =

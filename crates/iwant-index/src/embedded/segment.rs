@@ -16,7 +16,9 @@ use tantivy::{
     TantivyError,
 };
 
-use super::layout::{ADDED, FACTS, GIST, IDENTITIES, KEY, LAYOUT, OFFER, PRICE, PRODUCT, TITLE_WORDS};
+use super::layout::{
+    ADDED, FACTS, GIST, IDENTITIES, KEY, LAYOUT, OFFER, PRICE, PRODUCT, TITLE_WORDS,
+};
 use super::lookups::{Facets, Lookups, Optional, Outline};
 
 pub(super) struct Segment {

@@ -176,7 +176,10 @@ impl Summary {
         let useful = self.facets.into_iter().filter(|it| it.name != Facet::VERTICAL);
         let useful = useful.filter(|it| it.is_our_own() || it.is_covered_by(SHOWN_VALUES));
         let counts = |values: Vec<ValueTally>| {
-            values.into_iter().map(|it| FacetCount { value: it.value, count: it.products }).collect()
+            values
+                .into_iter()
+                .map(|it| FacetCount { value: it.value, count: it.products })
+                .collect()
         };
         useful.take(SHOWN_FACETS).map(|facet| (facet.name, counts(facet.values))).collect()
     }

@@ -7,10 +7,10 @@ use super::{Merit, Tier};
 use crate::meaning::Closeness;
 
 /// The share of the credit with which words alone show the right kind, in a short and a long Want.
-const ENOUGH: f32 = 0.37;
-const ENOUGH_IF_LONG: f32 = 0.48;
+const ENOUGH: f32 = 0.34;
+const ENOUGH_IF_LONG: f32 = 0.4;
 /// The weight of the similarity in the order within a tier, beside 1 for the words.
-const IN_THE_ORDER: f32 = 0.07;
+const IN_THE_ORDER: f32 = 0.04;
 /// From this similarity a listing is related without a word in common.
 const RELATED: f32 = 0.4;
 /// The same for a need, which is a sentence and so lies further from any name.
@@ -20,23 +20,24 @@ const MEETS_A_NEED: f32 = 0.75;
 /// From this one a listing is the thing, though its words say that it may be named after it.
 const NAMED_ALIKE: f32 = 0.8;
 /// From this one to the thing's own word, a listing without that word may be the thing.
-const RENAMED: f32 = 0.46;
+const RENAMED: f32 = 0.3;
 /// The share of the credit that being related is worth, and each further 1 of similarity.
 const RELATED_SHARE: f32 = 0.2;
 const FURTHER_SHARE: f32 = 0.3;
 /// The same for a need, which has nothing else to be ordered by.
 const FURTHER_SHARE_OF_A_NEED: f32 = 0.8;
-/// Words of the right kind with so much of the credit need no second opinion.
-const CONVINCING: f32 = 0.55;
-/// With less than this they are no opinion, and a listing must have the similarity of a synonym.
-const TELLING: f32 = 0.36;
+/// A listing is another kind if it is this much nearer to a Want's last noun than to both of its nouns.
+const NARROWING: f32 = 0.1;
+/// With less of the credit than this, words are no opinion, and a listing must have the similarity of a synonym.
+const TELLING: f32 = 0.33;
 const SYNONYMOUS: f32 = 0.84;
-/// In between, the credit and the weighted similarity must add up to so much.
-const WEIGHT: f32 = 0.8;
-const TOGETHER: f32 = 0.75;
-/// The part of that similarity which is to the thing's own word, and what having that word adds.
-const OF_THE_HEAD: f32 = 0.25;
-const HAS_THE_HEAD: f32 = 0.05;
+/// Otherwise the credit and the weighted similarity must add up to so much.
+const WEIGHT: f32 = 0.82;
+const TOGETHER: f32 = 0.86;
+/// The part of that similarity which is to the thing's own word.
+const OF_THE_HEAD: f32 = 0.23;
+/// What a long Want is let off, since no listing has all of its words.
+const FOR_A_LONG_WANT: f32 = 0.28;
 /// What words count for in a need, which names the trouble and not the thing.
 const WORDS_IN_A_NEED: f32 = 0.02;
 
@@ -62,8 +63,6 @@ pub(super) struct Signs {
     pub(super) lacks_the_narrowing: bool,
     /// It lacks the noun of a short Want, as tennis balls lack "racket".
     pub(super) lacks_the_head: bool,
-    /// It is not what the Want's noun says, as far as words tell.
-    pub(super) has_another_head: bool,
     /// It is one of the things that the Want's words name.
     pub(super) is_named: bool,
 }
@@ -74,6 +73,8 @@ pub(super) struct Kinship {
     say: Say,
     /// Without a model's opinion, the right noun with less of the credit is not enough.
     least_share: f32,
+    /// With one, the least of the credit and the weighted similarity together.
+    least_together: f32,
 }
 
 impl Kinship {
@@ -91,7 +92,11 @@ impl Kinship {
         };
         // A model number says what the thing is, however many words come with it.
         let wordiness = if say == Say::Order { 0.0 } else { wordiness };
-        Self { say, least_share: ENOUGH + (ENOUGH_IF_LONG - ENOUGH) * wordiness }
+        Self {
+            say,
+            least_share: ENOUGH + (ENOUGH_IF_LONG - ENOUGH) * wordiness,
+            least_together: TOGETHER - FOR_A_LONG_WANT * wordiness,
+        }
     }
 
     /// The merit that a listing's words come to alone.
@@ -129,17 +134,14 @@ impl Kinship {
                 }
             }
             Say::Kind if words.tier < Tier::Sure && !signs.is_for_it => {
-                let bonus = if signs.has_another_head { 0.0 } else { HAS_THE_HEAD };
-                let together =
-                    words.share + bonus + WEIGHT * (whole + (head - whole) * OF_THE_HEAD);
+                let together = words.share + WEIGHT * (whole + (head - whole) * OF_THE_HEAD);
                 let tier = kind_if(match signs {
                     Signs { is_named_after_it: true, .. } => whole >= NAMED_ALIKE,
                     // It is nearer to any chair than to a massage chair.
-                    Signs { lacks_the_narrowing: true, .. } if whole < head => false,
+                    Signs { lacks_the_narrowing: true, .. } if whole + NARROWING < head => false,
                     Signs { lacks_the_head: true, .. } if head < RENAMED => false,
-                    _ if words.tier == Tier::Kind && words.share >= CONVINCING => true,
                     _ if words.share < TELLING => whole >= SYNONYMOUS,
-                    _ => together >= TOGETHER,
+                    _ => together >= self.least_together,
                 });
                 let is_by_meaning = alone > share || tier > self.by_words(words).tier;
                 Merit { tier, share: share.max(alone), is_by_meaning }

@@ -22,19 +22,19 @@ use crate::meaning::Bearing;
 pub use crate::meaning::Closeness;
 
 /// What is left of the credit when the listing is not the kind of thing that was asked for.
-const OTHER_KIND: f32 = 0.575;
+const OTHER_KIND: f32 = 0.57;
 /// The same in a long Want, whose other words say more and whose head is less sure.
-const OTHER_KIND_IF_LONG: f32 = 0.92;
+const OTHER_KIND_IF_LONG: f32 = 0.91;
 /// The concepts of a short Want, and of a long one.
 const SHORT_WANT: usize = 2;
 const LONG_WANT: usize = 7;
 /// Up to this wordiness, a Want may still be short.
 const BRIEF: f32 = 0.3;
 /// The most that a long title costs, and the length at which it costs half of that.
-const LENGTH_COST: f32 = 0.1;
+const LENGTH_COST: f32 = 0.11;
 const USUAL_LENGTH: f32 = 10.0;
 /// With so much of the credit, a listing that is one of the Want's nouns is of its kind.
-const MOST_WORDS: f32 = 0.6;
+const ENOUGH_WORDS: f32 = 0.41;
 
 /// A Want's words with their weights. Wants that differ only in their rules can share it.
 #[derive(Debug)]
@@ -275,7 +275,7 @@ impl Weighted {
             // A listing that has several words of a Want is seldom just named after it.
             Grade::Doubtful if required > 1 => Tier::Kind,
             // Buyers do not always put the thing last: "lattice vinyl clay".
-            _ if self.may_be_misread && credit >= MOST_WORDS && is_named => Tier::Kind,
+            _ if self.may_be_misread && credit >= ENOUGH_WORDS && is_named => Tier::Kind,
             Grade::Doubtful | Grade::Missing => Tier::Other,
         };
 
@@ -284,18 +284,13 @@ impl Weighted {
             1.0 - LENGTH_COST * (1.0 - USUAL_LENGTH / (f32::from(title_words) + USUAL_LENGTH));
         let share = credit * (self.other_kind + (1.0 - self.other_kind) * lead.min(1.0)) * length;
         let (is_short, lead) = (self.is_short, self.lead.map(|lead| answers[lead]));
-        let serves = |answer: &Answer| answer.role == Some(Role::Served);
         let signs = Signs {
-            is_for_it: lead.is_some_and(|lead| match lead.role {
-                None => own.iter().any(serves),
-                Some(_) => serves(&lead),
-            }),
+            is_for_it: lead.is_some_and(|lead| lead.role == Some(Role::Served)),
             is_named_after_it: kind == Grade::Doubtful && required == 1,
             lacks_the_narrowing: is_short
                 && self.narrowing.is_some_and(|at| answers[at].grade == Grade::Missing),
             lacks_the_head: is_short && lead.is_some_and(|lead| lead.grade == Grade::Missing),
             is_named,
-            has_another_head: lead.is_some_and(|lead| lead.grade < Grade::Close),
         };
         (Merit { tier: tier.min(self.most), share, is_by_meaning: false }, signs)
     }

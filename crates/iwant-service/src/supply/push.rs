@@ -176,7 +176,8 @@ impl Push {
     }
 
     async fn list(&self, Supplier { source }: Supplier, page: Page) -> Result<OwnListings> {
-        let limit = check_count("limit", page.limit.unwrap_or(limits::DEFAULT_PAGE_SIZE), LISTED_AT_ONCE)?;
+        let limit =
+            check_count("limit", page.limit.unwrap_or(limits::DEFAULT_PAGE_SIZE), LISTED_AT_ONCE)?;
         let mut listings =
             self.listings.listings(&source, page.cursor.as_deref(), limit + 1).await?;
         let next_cursor = (listings.len() > limit).then(|| listings[limit - 1].source_id.clone());

@@ -147,7 +147,11 @@ impl<S: DemandStore + ?Sized + 'static> Waiting<S> {
     }
 
     async fn list(&self, _: DemandReader, page: Page) -> Result<UnmetKinds> {
-        let limit = check_count("limit", page.limit.unwrap_or(limits::DEFAULT_PAGE_SIZE), limits::PAGE_SIZE)?;
+        let limit = check_count(
+            "limit",
+            page.limit.unwrap_or(limits::DEFAULT_PAGE_SIZE),
+            limits::PAGE_SIZE,
+        )?;
         let bulletin = self.publisher.bulletin().await?;
         let prefix = format!("c_{}_", bulletin.made_at.unix_millis());
         let start = page.cursor.map_or(Some(0), |it| it.strip_prefix(&prefix)?.parse().ok());

@@ -201,7 +201,8 @@ impl Statement {
 
 /// The number of rows, and all of them as one text with a JSON array for each.
 fn packed(columns: &str) -> String {
-    let cells = columns.split(',').map(|column| format!("coalesce(CAST({column} AS TEXT), 'null')"));
+    let cells =
+        columns.split(',').map(|column| format!("coalesce(CAST({column} AS TEXT), 'null')"));
     let cells = cells.collect::<Vec<_>>().join(", ',', ");
     format!("count(*), string_agg(concat('[', {cells}, ']'), '')")
 }

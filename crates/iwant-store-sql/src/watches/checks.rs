@@ -247,8 +247,12 @@ impl CheckStore for SqlStore {
                  ORDER BY joined LIMIT $4) AS page",
             (shards.0, after, now, limit),
         );
-        let watch = |(number, joined, since, want, Notify { min_score, .. })| {
-            IndexedWatch { number, joined, since, want, min_score }
+        let watch = |(number, joined, since, want, Notify { min_score, .. })| IndexedWatch {
+            number,
+            joined,
+            since,
+            want,
+            min_score,
         };
         let mut watches = rows.unpack(&self.db, watch).await?;
         watches.sort_unstable_by_key(|watch| watch.joined);
