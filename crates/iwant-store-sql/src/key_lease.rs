@@ -54,3 +54,40 @@ impl KeyLease {
 pub(crate) async fn outlast() {
     tokio::time::sleep(LEASE).await;
 }
+
+#[cfg(test)]
+mod tests {
+    use std::future::ready;
+
+    use iwant_core::Timestamp;
+    use iwant_store::keys::Role;
+
+    use super::*;
+
+    const HASH: KeyHash = [1; 32];
+
+    fn key() -> Option<Key> {
+        Some(Key::new("agent".to_owned(), "bot".to_owned(), Role::Agent, Timestamp::MIN))
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_key_is_read_once_and_again_after_a_change() {
+        let lease = KeyLease::default();
+        let get = async |stored| lease.get_or_read(&HASH, ready(Ok(stored))).await.unwrap();
+        assert_eq!([get(None).await, get(key()).await, get(None).await], [None, key(), key()]);
+        outlast().await;
+        assert_eq!(get(None).await, None);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn an_answer_from_before_a_change_is_not_kept() {
+        let lease = KeyLease::default();
+        let slow_read = async {
+            outlast().await;
+            lease.get_or_read(&HASH, ready(Ok(None))).await?;
+            Ok(key())
+        };
+        assert_eq!(lease.get_or_read(&HASH, slow_read).await.unwrap(), key());
+        assert_eq!(lease.get_or_read(&HASH, ready(Ok(None))).await.unwrap(), None);
+    }
+}

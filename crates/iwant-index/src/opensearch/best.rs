@@ -48,19 +48,24 @@ impl Merits {
             && answers.all(|(own, other)| !other.may_beat(*own))
     }
 
-    /// The listings that are better in nothing, and so score no more.
-    fn dominated(&self, relevance: &Relevance, only_after: Option<Value>) -> Value {
+    /// The listings that are better in something, or else `ahead` in the order. No other scores
+    /// more. A cluster takes several times as long over a filter that says it by negations.
+    fn rivals(&self, relevance: &Relevance, ahead: Option<Value>) -> Value {
         let concepts = relevance.concepts().iter().zip(&self.answers);
         let better = concepts
             .flat_map(|(concept, &own)| answers(concept).filter(move |(it, _)| it.may_beat(own)));
-        let mut filter = vec![json!({"range": {"title_words": {"gte": self.title_words}}})];
-        filter.extend(
-            only_after
-                .into_iter()
-                .chain(self.gist.map(|gist| json!({"term": {"gist": hash(gist)}}))),
-        );
-        json!({"bool": {"filter": filter, "must_not": {"terms": {"terms": better.map(|it| it.1).collect::<Vec<_>>()}}}})
+        let mut any = vec![
+            json!({"terms": {"terms": better.map(|(_, term)| term).collect::<Vec<_>>()}}),
+            json!({"range": {"title_words": {"lt": self.title_words}}}),
+        ];
+        any.extend(ahead);
+        any.extend(self.gist.map(|gist| not(json!({"term": {"gist": hash(gist)}}))));
+        json!({"bool": {"should": any}})
     }
+}
+
+fn not(filter: Value) -> Value {
+    json!({"bool": {"must_not": filter}})
 }
 
 impl Best {
@@ -129,12 +134,12 @@ impl Best {
 
     pub(super) fn request(&self, prefilter: &Prefilter, gists: Option<&[u64]>) -> Value {
         let (query, bar) = (self.judge.query(), self.bar());
-        let behind = self
+        let ahead = self
             .shortlist
             .last()
             .filter(|_| !self.page.wants_a_tally)
-            .and_then(|last| self.behind(last));
-        let ties = |score: Score| behind.is_some() && self.page.order.at_best(score).bar() == bar;
+            .and_then(|last| self.ahead_of(last));
+        let ties = |score: Score| ahead.is_some() && self.page.order.at_best(score).bar() == bar;
         let mut short: Vec<_> =
             self.seen.iter().filter(|it| it.score < bar || ties(it.score)).collect();
         short.sort_by_key(|merits| Reverse(merits.score));
@@ -146,33 +151,33 @@ impl Best {
                 kept.push(merits);
             }
         }
-        let ruled_out = kept
+        let rivals = kept
             .iter()
-            .map(|it| it.dominated(query.relevance(), behind.clone().filter(|_| ties(it.score))));
+            .map(|it| it.rivals(query.relevance(), ahead.clone().filter(|_| ties(it.score))));
         candidates::request(
             query,
             prefilter,
             &self.page,
             gists.map_or(Reach::Words(bar), Reach::Gists),
-            ruled_out.collect(),
+            rivals.collect(),
         )
     }
 
-    /// The listings that come after the last one if they are in its band, where a column tells.
-    fn behind(&self, last: &Rank) -> Option<Value> {
+    /// The listings that may come before the last one if they are in its band, where a column tells.
+    fn ahead_of(&self, last: &Rank) -> Option<Value> {
         let priced =
             |least: u64, most: u64| filter(&Prefilter::Within("price", least as f64, most as f64));
         let by_key = json!({"range": {"key": {"lte": key(&last.source, &last.source_id)}}});
         let entry = self.shortlist.last_thing()?;
-        let in_its_currency = |range| {
+        let but_in_its_currency = |range| {
             let currency = filter(&Prefilter::OneOf(
                 "currency",
                 vec![entry.listing.price_currency.numeric().into()],
             ));
-            json!({"bool": {"filter": [currency, {"range": {"facts.price": range}}]}})
+            not(json!({"bool": {"filter": [currency, {"range": {"facts.price": range}}]}}))
         };
         Some(match self.page.order {
-            Order::Score => json!({"bool": {"must_not": by_key}}),
+            Order::Score => by_key,
             Order::ScoreAndPrice => {
                 let (least, most) = self.judge.query().criteria().prices().into_inner();
                 let within =
@@ -180,15 +185,15 @@ impl Best {
                 let mut ahead =
                     vec![json!({"bool": {"filter": [within(last.standing.key()), by_key]}})];
                 ahead.extend(last.standing.key().checked_sub(1).map(within));
-                json!({"bool": {"must_not": ahead}})
+                json!({"bool": {"should": ahead}})
             }
             Order::Sorted(Sort::PriceAsc) => {
-                in_its_currency(json!({"gt": entry.listing.price_cents}))
+                but_in_its_currency(json!({"gt": entry.listing.price_cents}))
             }
             Order::Sorted(Sort::PriceDesc) => {
-                in_its_currency(json!({"lt": entry.listing.price_cents}))
+                but_in_its_currency(json!({"lt": entry.listing.price_cents}))
             }
-            Order::Sorted(Sort::Newest) => json!({"range": {"added": {"lt": entry.added}}}),
+            Order::Sorted(Sort::Newest) => json!({"range": {"added": {"gte": entry.added}}}),
             Order::Sorted(_) => return None,
         })
     }

@@ -7,7 +7,7 @@ use iwant_core::rules::Prefilter;
 use iwant_match::catalogue::Page;
 use iwant_match::relevance::{Answer, Concept, Relevance};
 use iwant_match::{Query, Score};
-use iwant_read::{Exclusion, Role};
+use iwant_read::{Exclusion, Role, is_identity};
 use serde_json::{Value, json};
 
 use super::layout::{hash, term};
@@ -26,10 +26,10 @@ pub(super) enum Reach<'a> {
 
 /// Each term that answers a concept, with its answer.
 pub(super) fn answers(concept: &Concept) -> impl Iterator<Item = (Answer, String)> {
-    concept
-        .forms()
-        .iter()
-        .flat_map(|form| Role::ALL.map(|role| (concept.answer(form, role), term(&form.term, role))))
+    concept.forms().iter().flat_map(move |form| {
+        let roles = if is_identity(&form.term) { &[Role::Head][..] } else { &Role::ALL };
+        roles.iter().map(move |&role| (concept.answer(form, role), term(&form.term, role)))
+    })
 }
 
 pub(super) fn filter(prefilter: &Prefilter) -> Value {
@@ -52,13 +52,13 @@ pub(super) fn filter(prefilter: &Prefilter) -> Value {
     }
 }
 
-/// A request for the candidates that pass a prefilter and are not `ruled_out`, the most promising first.
+/// A request for the candidates that pass a prefilter and further filters, the most promising first.
 pub(super) fn request(
     query: &Query,
     prefilter: &Prefilter,
     page: &Page,
     reach: Reach<'_>,
-    mut ruled_out: Vec<Value>,
+    mut filters: Vec<Value>,
 ) -> Value {
     let relevance = query.relevance();
     let mut rules = filter(prefilter);
@@ -67,13 +67,12 @@ pub(super) fn request(
     if query.criteria().needs_all_facts() {
         rules = json!({"bool": {"should": [rules, is_itself()], "minimum_should_match": 1}});
     }
-    ruled_out.extend(relevance.wording().exclusions.iter().map(
-        |Exclusion { terms, unless, .. }| {
-            let excuses = [having(unless, Role::excludes), is_itself()];
-            json!({"bool": {"filter": having(terms, Role::excludes), "must_not": excuses}})
-        },
-    ));
-    let mut filters = vec![rules];
+    let excluded = |Exclusion { terms, unless, .. }: &Exclusion| {
+        let excuses = [having(unless, Role::excludes), is_itself()];
+        json!({"bool": {"filter": having(terms, Role::excludes), "must_not": excuses}})
+    };
+    let ruled_out: Vec<_> = relevance.wording().exclusions.iter().map(excluded).collect();
+    filters.push(rules);
     if !page.products.is_empty() {
         filters.push(json!({"terms": {"product": page.products.iter().copied().map(hash).collect::<Vec<_>>()}}));
     }
@@ -84,6 +83,7 @@ pub(super) fn request(
             (0, 0.0)
         }
     };
+    filters.extend(indispensable(relevance, least_credit));
     json!({
         "query": {"bool": {
             "should": credits(relevance),
@@ -96,6 +96,21 @@ pub(super) fn request(
         "_source": ["entry"],
         "track_total_hits": false,
     })
+}
+
+/// A filter for each concept that a listing with so much credit cannot lack. The cluster would
+/// score all listings that have any term before it applied `min_score`.
+fn indispensable(relevance: &Relevance, least_credit: f32) -> Vec<Value> {
+    let Some((identity, concepts)) = relevance.concepts().split_last() else { return Vec::new() };
+    let most =
+        |it: &Concept| it.forms().iter().map(|form| it.best_credit(form)).fold(0.0, f32::max);
+    let spare = concepts.iter().map(most).sum::<f32>() - least_credit;
+    let enough = |concept| {
+        let own = answers(concept).filter(|(answer, _)| answer.credit >= most(concept) - spare);
+        let terms = own.chain(answers(identity));
+        json!({"terms": {"terms": terms.map(|(_, term)| term).collect::<Vec<_>>()}})
+    };
+    concepts.iter().filter(|concept| most(concept) > spare).map(enough).collect()
 }
 
 fn having(terms: &[String], is_role: impl Fn(Role) -> bool) -> Value {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::stamp::Stamp;
 
 /// Raise it with any change to this file or to `Facts::columns`, and indexes are built again.
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 /// The id of the one document that is no listing.
 pub(super) const CONTENTS_ID: &str = "contents";
 
@@ -38,9 +38,11 @@ pub(super) fn definition(alias: &str) -> Value {
             "dynamic": false,
             "dynamic_templates": [{"facts": {"path_match": "facts.*", "mapping": {"type": "double"}}}],
             "properties": {
-                "key": keyword, "source": keyword, "currency": keyword,
+                "source": keyword, "currency": keyword,
                 "terms": unsorted, "marks": unsorted, "product": unsorted, "offer": unsorted, "gist": unsorted,
-                "title_words": {"type": "short"}, "added": {"type": "long"},
+                // With an index, a range of keys would be answered by listing half of them.
+                "key": {"type": "keyword", "index": false},
+                "title_words": {"type": "short", "index": false}, "added": {"type": "long"},
                 "facts": {"type": "object", "dynamic": true},
             },
         },

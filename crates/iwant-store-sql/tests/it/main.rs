@@ -55,3 +55,17 @@ on_both_databases!(vectors, contract::vectors::run);
 on_both_databases!(sessions, contract::sessions::run);
 on_both_databases!(wants, contract::wants::run);
 on_both_databases!(watches, contract::watches::run);
+
+#[tokio::test]
+async fn a_revocation_holds_at_once_in_another_process() {
+    use iwant_store::keys::{Key, KeyStore as _, Role};
+
+    let (folder, now) = (tempfile::tempdir().unwrap(), iwant_core::Timestamp::MIN);
+    let open = || iwant_store_sql::SqlStore::open_sqlite(folder.path().join("iwant.db"));
+    let (server, command) = (open().await.unwrap(), open().await.unwrap());
+    let key = Key::new("agent".to_owned(), "bot".to_owned(), Role::Agent, now);
+    command.create_key(&key, &[1; 32]).await.unwrap();
+    assert_eq!(server.key_by_hash(&[1; 32]).await.unwrap(), Some(key));
+    command.revoke_key("bot", now).await.unwrap();
+    assert_eq!(server.key_by_hash(&[1; 32]).await.unwrap(), None);
+}

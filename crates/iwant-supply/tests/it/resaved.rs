@@ -71,6 +71,8 @@ fn an_old_encoding_is_declared_given_or_recognised() {
     for (row, encoding, before) in [
         ("x;Café crème, Größe M;9,90 €", encoding_rs::WINDOWS_1252, ""),
         ("x;Café crème, Größe M;9,90 €", encoding_rs::WINDOWS_1252, late.as_str()),
+        ("x;£20 Gift Card;9", encoding_rs::WINDOWS_1252, ""),
+        ("x;Łopata ogrodowa;9", encoding_rs::WINDOWS_1250, ""),
         ("x;Příliš žluťoučký kůň;9", encoding_rs::WINDOWS_1250, ""),
         ("x;Сковорода чугунная;9", encoding_rs::WINDOWS_1251, ""),
     ] {
