@@ -77,6 +77,9 @@ impl Case {
             .map_or_else(|| usual.clone(), |it| Reader::new(it).unwrap().into());
         let listings: Vec<_> = self.listings.iter().map(listing).collect();
         let readings: Vec<_> = listings.iter().map(|one| reader.read_listing(one)).collect();
+        for (listing, reading) in listings.iter().zip(&readings) {
+            assert_eq!(reader.read_gist(listing), reading.gist());
+        }
         let census = CensusCache::fixed(Census::of(&readings));
         let matcher = Matcher::new(reader, census.into(), b"key", None, |_, _| String::new());
         let matcher = matcher.with_source(Arc::new(Shelf(listings)));
