@@ -23,20 +23,13 @@ pub(super) struct Lookups {
     pub(super) facets: OnceLock<Result<Facets>>,
 }
 
-/// The lookups that only some searches need.
-#[derive(Clone, Copy)]
-pub(super) struct Optional {
-    pub(super) offers: bool,
-    pub(super) gists: bool,
-}
-
 impl Lookups {
-    pub(super) fn are_built(&self, Optional { offers, gists }: Optional) -> bool {
+    /// Whether those of a search by words are.
+    pub(super) fn are_built(&self, with_twins: bool) -> bool {
         self.key_ranks.get().is_some()
             && self.outlines.get().is_some()
             && self.by_identity.0.get().is_some()
-            && (!offers || self.by_offer.0.get().is_some())
-            && (!gists || self.by_gist.0.get().is_some() && self.gists.get().is_some())
+            && (!with_twins || self.by_offer.0.get().is_some())
     }
 }
 

@@ -273,7 +273,8 @@ impl EmbeddedIndex {
     /// `None` for a search that is not quick or that fails, which starts again on another thread.
     fn rank_in_place(&self, judge: &Judge, page: &Page) -> Option<Ranked> {
         let snapshot = self.snapshot.load_full();
-        if page.wants_a_tally || !self.is_ready() || !snapshot.is_warm(judge) {
+        let is_slow = page.wants_a_tally || judge.query().relevance().has_meaning();
+        if is_slow || !self.is_ready() || !snapshot.is_warm() {
             return None;
         }
         search::rank(&snapshot, judge, page, Deadline::after(IN_PLACE)).ok()
@@ -345,7 +346,7 @@ impl Catalogue for EmbeddedIndex {
             return Ok(ranked);
         }
         self.search(move |snapshot| {
-            snapshot.warm_up(&judge);
+            snapshot.warm_up();
             search::rank(snapshot, &judge, &page, Deadline::NONE)
         })
         .await

@@ -56,7 +56,7 @@ pub(super) fn rank(
         let twins =
             snapshot.segments.iter().map(|segment| segment.kin(Kin::Twins, hit.keys.offer).count());
         hit.may_have_twins =
-            snapshot.sources.len() > 1 && hit.keys.offer != 0 && twins.sum::<usize>() > 1;
+            snapshot.may_have_twins() && hit.keys.offer != 0 && twins.sum::<usize>() > 1;
     }
     if page.wants_a_tally {
         ranked.tally = counting::matches(snapshot, scanner, judge, page)?;

@@ -19,7 +19,7 @@ use tantivy::{
 use super::layout::{
     ADDED, FACTS, GIST, IDENTITIES, KEY, LAYOUT, OFFER, PRICE, PRODUCT, TITLE_WORDS,
 };
-use super::lookups::{Facets, Lookups, Optional, Outline};
+use super::lookups::{Facets, Lookups, Outline};
 
 pub(super) struct Segment {
     pub(super) reader: SegmentReader,
@@ -71,20 +71,17 @@ impl Segment {
         })
     }
 
-    pub(super) fn is_warm(&self, optional: Optional) -> bool {
-        self.lookups.are_built(optional)
+    pub(super) fn is_warm(&self, with_twins: bool) -> bool {
+        self.lookups.are_built(with_twins)
     }
 
-    /// Builds lookups by using each once.
-    pub(super) fn warm_up(&self, Optional { offers, gists }: Optional) {
+    /// Builds the lookups of a search by words, by using each once.
+    pub(super) fn warm_up(&self, with_twins: bool) {
         let offer = self.keys(0).offer;
         self.key_rank(0);
         self.named("");
-        if offers {
+        if with_twins {
             self.kin(Kin::Twins, offer).next();
-        }
-        if gists {
-            self.with_gists(&[self.gist(0)]);
         }
     }
 

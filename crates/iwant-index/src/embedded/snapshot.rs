@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use iwant_match::Judge;
 use iwant_read::{Basis, Census, Count, Role};
 use tantivy::directory::META_LOCK;
 use tantivy::index::SegmentId;
@@ -12,7 +11,6 @@ use tantivy::{Directory as _, Index, Opstamp, Result, SegmentReader};
 
 use super::integrity::Checksums;
 use super::layout::LAYOUT;
-use super::lookups::Optional;
 use super::segment::Segment;
 use crate::stamp::Stamp;
 
@@ -66,17 +64,17 @@ impl Snapshot {
         self.segments.iter().map(|segment| u64::from(segment.reader.num_docs())).sum()
     }
 
-    /// Whether all [lookups](super::lookups) are built that a search may need, but for its facets.
-    pub(super) fn is_warm(&self, judge: &Judge) -> bool {
-        self.segments.iter().all(|segment| segment.is_warm(self.optional_lookups(judge)))
+    /// Whether all [lookups](super::lookups) are built that a search by words may need.
+    pub(super) fn is_warm(&self) -> bool {
+        self.segments.iter().all(|segment| segment.is_warm(self.may_have_twins()))
     }
 
-    pub(super) fn warm_up(&self, judge: &Judge) {
-        self.segments.iter().for_each(|segment| segment.warm_up(self.optional_lookups(judge)));
+    pub(super) fn warm_up(&self) {
+        self.segments.iter().for_each(|segment| segment.warm_up(self.may_have_twins()));
     }
 
-    fn optional_lookups(&self, judge: &Judge) -> Optional {
-        Optional { offers: self.sources.len() > 1, gists: judge.query().relevance().has_meaning() }
+    pub(super) fn may_have_twins(&self) -> bool {
+        self.sources.len() > 1
     }
 
     /// Whether a listing of this key is here, or was.
