@@ -16,6 +16,7 @@ mod window;
 mod writer;
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -40,8 +41,9 @@ use crate::renewal::Renewal;
 use crate::stamp::{Stamp, Standing};
 use crate::{BATCH, Index, POLL, blocking};
 
-/// Batches in a commit. It bounds a step, and what a crash makes us do again, to a few seconds.
+/// The most batches and time for one commit. They bound a step, and what a crash makes us do again.
 const BATCHES_IN_A_COMMIT: usize = 160;
+const TIME_FOR_A_COMMIT: Duration = Duration::from_secs(10);
 /// With more changes than this waiting, segments are merged only afterwards.
 const BACKLOG: Seq = 4000;
 /// A writer that commits nothing for so long is stuck.
@@ -236,10 +238,13 @@ impl EmbeddedIndex {
             return Ok(writer);
         }
         let mut changes = self.feed.changes_since_added(position, BATCH).await?;
+        let began = Instant::now();
         for batch in 1..=BATCHES_IN_A_COMMIT {
             // The feed can end before its head, where the last changes were purged deletions.
             position = changes.last().map_or(head, |(change, _)| change.seq);
-            let is_last = position >= head || batch == BATCHES_IN_A_COMMIT;
+            let is_last = position >= head
+                || batch == BATCHES_IN_A_COMMIT
+                || began.elapsed() > TIME_FOR_A_COMMIT;
             let (committed, reader) = (Arc::clone(&committed), Arc::clone(&self.reader));
             let write =
                 blocking(move || writer.apply(changes, &committed, &reader).map(|()| writer));
@@ -277,7 +282,9 @@ impl EmbeddedIndex {
         if is_slow || !self.is_ready() || !snapshot.is_warm() {
             return None;
         }
-        search::rank(&snapshot, judge, page, Deadline::after(IN_PLACE)).ok()
+        let rank = || search::rank(&snapshot, judge, page, Deadline::after(IN_PLACE));
+        // tantivy can panic on a damaged file, which the second try then has looked into.
+        catch_unwind(AssertUnwindSafe(rank)).ok()?.ok()
     }
 
     async fn search<T: Send + 'static>(
