@@ -42,7 +42,9 @@ impl Checksums {
             if self.verified.get(&name) == Some(&state) {
                 continue;
             }
-            if !index.directory().validate_checksum(&name)? {
+            // The checksum itself may be what is damaged.
+            let validate = || Ok(index.directory().validate_checksum(&name)?);
+            if unless_damaged(validate)? != Some(true) {
                 // The writer may be another process, which notices a file that has gone.
                 std::fs::remove_file(&path).ok();
                 return Err(DataCorruption::new(path, "its checksum is wrong".into()).into());

@@ -133,8 +133,9 @@ async fn damage_is_mended_while_the_processes_run() {
     let listings = &files(folder.path(), "store")[0];
     let changed_at = listings.metadata().unwrap().modified().unwrap();
     scratch(listings).set_modified(changed_at).unwrap();
-    let search = other.matcher.search(&Demand::new("drill"), SearchOptions::new(now())).await;
-    assert!(search.is_err());
+    let mut everything = SearchOptions::new(now());
+    everything.limit = 50;
+    assert!(other.matcher.search(&Demand::new("drill"), everything).await.is_err());
     settle().await;
 }
 
