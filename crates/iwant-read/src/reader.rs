@@ -10,7 +10,7 @@ use crate::vocabulary::{self, Vocabulary};
 use crate::{ListingReading, place};
 
 /// Raise it when the code reads a listing differently, so that indexes are rebuilt.
-const READING_VERSION: u32 = 7;
+const READING_VERSION: u32 = 8;
 
 const VERTICALS: &[(&str, &str, &str)] = &[
     ("tools", "Tools", "Hand tools, power tools and shop equipment"),

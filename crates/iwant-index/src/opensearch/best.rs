@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use iwant_core::Sort;
-use iwant_core::rules::{Prefilter, Verdict};
+use iwant_core::rules::Prefilter;
 use iwant_match::catalogue::{Entry, Keys, Order, Page, Rank, Shortlist, Tally};
 use iwant_match::meaning::key_of;
 use iwant_match::relevance::{Answer, Relevance};
@@ -88,14 +88,8 @@ impl Best {
         let (evidence, facts, relevance) =
             (query.evidence(&reading), reading.facts(), query.relevance());
         let judgement = query.judge(&evidence, facts);
-        let merit = relevance.merit(
-            &evidence.answers,
-            evidence.title_words,
-            || &evidence.closeness,
-            Score::default(),
-        );
         let merits = Merits {
-            score: merit.unwrap_or_default().score(Verdict::default()),
+            score: relevance.ceiling(&evidence.answers, evidence.title_words, &evidence.closeness),
             gist: relevance.has_meaning().then(|| key_of(reading.gist())),
             title_words: evidence.title_words,
             answers: evidence.answers,

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use iwant_read::{Fidelity, Form, Role};
 
 /// What the kind of thing earns in each role but that of the listing's own head.
-const HEAD_ELSEWHERE: f32 = 0.89;
+const HEAD_ELSEWHERE: f32 = 0.9;
 const HEAD_INCLUDED: f32 = 0.95;
 const ACCESSORY_INCLUDED: f32 = 0.55;
 const RENAMED_ELSEWHERE: f32 = 0.5;
-const HEAD_MENTIONED: f32 = 0.35;
+const HEAD_MENTIONED: f32 = 0.23;
 const HEAD_SERVED: f32 = 0.15;
 /// What any other word earns outside the title's own words and the structured fields.
 const DETAIL_BESIDE: f32 = 0.98;
-const DETAIL_MENTIONED: f32 = 0.51;
+const DETAIL_MENTIONED: f32 = 0.55;
 /// What a model number earns as the start of a longer one.
-const BEGINNING: f32 = 0.79;
+const BEGINNING: f32 = 0.77;
 
 /// A word, a size or a model number that a Want asks for.
 #[derive(Clone, Debug)]

@@ -31,7 +31,7 @@ impl Relevance {
                 if share < choice.sure_credit { choice.most.min(Tier::Kind) } else { choice.most };
             let words = Merit { tier, share, is_by_meaning: false };
             let with_meaning =
-                self.bearing.as_ref().map(|_| score(choice.kinship.at_best(words, similarity)));
+                self.bearing.as_ref().map(|_| score(choice.kinship.bound(words, similarity)));
             score(choice.kinship.by_words(words)).max(with_meaning.unwrap_or_default())
         };
         // A listing's own title or id has all of the credit.

@@ -10,13 +10,14 @@ use std::ops::Range;
 
 use iwant_core::rules::Verdict;
 use iwant_read::{
-    Census, Choice, Clause, Exclusion, Fidelity, Form, ListingReading, Nature, Role, Thing, Wording,
+    Census, Choice, Clause, Exclusion, Fidelity, Form, ListingReading, Nature, Role, Thing, Word,
+    Wording,
 };
 
 use self::concept::Part;
 pub use self::concept::{Answer, Concept, Grade};
 pub use self::essential::{Dispensable, Needs};
-use self::kinship::{Kinship, Signs};
+use self::kinship::{Head, Kinship, Signs};
 pub use self::score::{Merit, Score, Tier};
 use crate::meaning::Bearing;
 pub use crate::meaning::Closeness;
@@ -34,7 +35,7 @@ const BRIEF: f32 = 0.3;
 const LENGTH_COST: f32 = 0.11;
 const USUAL_LENGTH: f32 = 10.0;
 /// With so much of the credit, a listing that is one of the Want's nouns is of its kind.
-const ENOUGH_WORDS: f32 = 0.41;
+const ENOUGH_WORDS: f32 = 0.3;
 
 /// A Want's words with their weights. Wants that differ only in their rules can share it.
 #[derive(Debug)]
@@ -55,7 +56,11 @@ struct Weighted {
     lead: Option<usize>,
     /// Those without which a listing is another kind of thing.
     kind: Vec<usize>,
+    /// The required nouns that the catalogue knows.
+    nouns: Vec<usize>,
     narrowing: Option<usize>,
+    /// The trait of a Want of two words, which may be part of its name: "high chair".
+    compound: Option<usize>,
     model: Option<usize>,
     /// The highest tier that it can give.
     most: Tier,
@@ -155,14 +160,30 @@ impl Relevance {
 
     /// No listing with these answers scores more, however near its gist is.
     pub fn at_best(&self, answers: &[Answer], title_words: u8) -> Score {
-        if answers.last().is_some_and(|answer| answer.grade == Grade::Exact) {
+        if is_itself(answers) {
             return Score::MAX;
         }
         let at_best = |choice: &Weighted| {
-            let (words, _) = choice.merit(&self.concepts, answers, title_words);
-            choice.kinship.at_best(words, 1.0).score(Verdict::default())
+            let (words, signs) = choice.merit(&self.concepts, answers, title_words);
+            choice.kinship.at_best(words, signs).score(Verdict::default())
         };
         self.choices.iter().map(at_best).max().unwrap_or_default()
+    }
+
+    /// No listing with the same gist scores more, unless an answer of its own [may beat](Answer::may_beat) one of these.
+    pub fn ceiling(
+        &self,
+        answers: &[Answer],
+        title_words: u8,
+        closeness: &[Option<Closeness>],
+    ) -> Score {
+        // To go by one of the Want's nouns can count against a listing.
+        let unnamed =
+            |&answer: &Answer| Answer { role: answer.role.min(Some(Role::Title)), ..answer };
+        let unnamed: Vec<_> = answers.iter().map(unnamed).collect();
+        let score =
+            |answers| self.best_choice(answers, title_words, closeness).1.score(Verdict::default());
+        score(answers).max(score(&unnamed))
     }
 
     /// The choice that suits a listing best, and its merit for that.
@@ -184,21 +205,19 @@ impl Relevance {
             _ => merits.enumerate().rev().max_by_key(|(_, merit)| merit.score(Verdict::default())),
         };
         let (choice, merit) = best.unwrap_or_default();
-        let is_itself = answers.last().is_some_and(|answer| answer.grade == Grade::Exact);
-        (
-            choice,
-            if is_itself {
-                Merit { tier: Tier::Itself, share: 1.0, is_by_meaning: false }
-            } else {
-                merit
-            },
-        )
+        let itself = Merit { tier: Tier::Itself, share: 1.0, is_by_meaning: false };
+        (choice, if is_itself(answers) { itself } else { merit })
     }
 
     /// The positions of one choice's concepts, and that of the thing.
     pub(crate) fn concepts_of(&self, choice: usize) -> (Range<usize>, Option<usize>) {
         self.choices.get(choice).map_or((0..0, None), |it| (it.concepts.clone(), it.lead))
     }
+}
+
+/// Whether a listing has the last concept: its own title or id.
+fn is_itself(answers: &[Answer]) -> bool {
+    answers.last().is_some_and(|answer| answer.grade == Grade::Exact)
 }
 
 impl Weighted {
@@ -227,31 +246,40 @@ impl Weighted {
         let wordiness = (choice.words.len().clamp(SHORT_WANT, LONG_WANT) - SHORT_WANT) as f32
             / (LONG_WANT - SHORT_WANT) as f32;
         let required = concepts[start..].iter().filter(|concept| concept.is_required);
-        let kind = choice.words.iter().enumerate().filter(|(_, word)| word.names_the_kind);
+        let those = |is_one: fn(&Word) -> bool| {
+            let words = (start..).zip(&choice.words).filter(move |(_, word)| is_one(word));
+            words.map(|(at, _)| at)
+        };
+        let nouns: Vec<_> =
+            those(|it| it.is_required && it.nature == Nature::Noun && it.listings > 0).collect();
+        let is_short = nouns.len() <= SHORT_WANT && wordiness < BRIEF;
+        // A model number says better what the thing is, and among many nouns the last may not.
+        let is_plain = those(|it| it.nature == Nature::Code).next().is_none()
+            && (wordiness < BRIEF || those(|it| it.nature == Nature::Noun).count() <= SHORT_WANT);
+        let head = match (choice.is_head_certain && is_plain, is_short) {
+            (true, _) => Head::Certain,
+            (false, true) => Head::Likely,
+            (false, false) => Head::Doubtful,
+        };
         Self {
             concepts: start..concepts.len(),
             lead: model.or(choice.head).map(|lead| start + lead),
-            kind: kind.map(|(index, _)| start + index).collect(),
-            narrowing: choice
-                .words
-                .iter()
-                .position(|word| word.narrows_the_kind)
-                .map(|at| start + at),
+            kind: those(|it| it.names_the_kind).collect(),
+            nouns,
+            narrowing: those(|it| it.narrows_the_kind).next(),
+            compound: matches!(&choice.words[..], [first, _] if first.nature == Nature::Property)
+                .then_some(start),
             model: model.map(|model| start + model),
             most: match choice.thing {
                 Thing::Kind | Thing::Name => Tier::Sure,
                 Thing::Unnamed | Thing::Like => Tier::Kind,
                 Thing::Need => Tier::Other,
             },
-            may_be_misread: choice.words.len() > SHORT_WANT && !choice.is_accessory,
-            is_short: choice
-                .words
-                .iter()
-                .filter(|it| it.is_required && it.nature == Nature::Noun && it.listings > 0)
-                .count()
-                <= SHORT_WANT
-                && wordiness < BRIEF,
-            kinship: Kinship::of(choice, wordiness),
+            may_be_misread: choice.words.len() > SHORT_WANT
+                && !choice.is_accessory
+                && head != Head::Certain,
+            is_short,
+            kinship: Kinship::of(choice, wordiness, head),
             other_kind: OTHER_KIND + (OTHER_KIND_IF_LONG - OTHER_KIND) * wordiness,
             sure_credit: required.map(Concept::least_exact_credit).sum(),
         }
@@ -284,13 +312,16 @@ impl Weighted {
             1.0 - LENGTH_COST * (1.0 - USUAL_LENGTH / (f32::from(title_words) + USUAL_LENGTH));
         let share = credit * (self.other_kind + (1.0 - self.other_kind) * lead.min(1.0)) * length;
         let (is_short, lead) = (self.is_short, self.lead.map(|lead| answers[lead]));
+        let lacks = |at: usize| answers[at].grade == Grade::Missing;
         let signs = Signs {
             is_for_it: lead.is_some_and(|lead| lead.role == Some(Role::Served)),
             is_named_after_it: kind == Grade::Doubtful && required == 1,
-            lacks_the_narrowing: is_short
-                && self.narrowing.is_some_and(|at| answers[at].grade == Grade::Missing),
-            lacks_the_head: is_short && lead.is_some_and(|lead| lead.grade == Grade::Missing),
+            lacks_the_narrowing: is_short && self.narrowing.is_some_and(lacks),
+            lacks_the_head: self.lead.is_some_and(lacks),
             is_named,
+            differs_in_details: lead.is_some_and(|lead| lead.role == Some(Role::Head))
+                && !self.narrowing.or(self.compound).is_some_and(lacks),
+            lacks_a_noun: self.nouns.iter().copied().any(lacks),
         };
         (Merit { tier: tier.min(self.most), share, is_by_meaning: false }, signs)
     }

@@ -5,19 +5,19 @@ use iwant_read::{Census, Choice, Clause, Nature, Word};
 /// Listings that are imagined besides the real ones, so that a tiny catalogue weighs words alike.
 const IMAGINED_LISTINGS: f32 = 50.0;
 /// How steeply weight grows with rarity.
-const RARITY_POWER: f32 = 0.43;
+const RARITY_POWER: f32 = 0.46;
 /// Factors on the weight of a word that no listing has, a vague word, a quantity and a code.
-const UNKNOWN: f32 = 0.24;
+const UNKNOWN: f32 = 0.23;
 const VAGUE: f32 = 0.56;
 const MEASURE: f32 = 1.31;
-const CODE: f32 = 2.98;
+const CODE: f32 = 3.5;
 /// The head weighs less than its rarity says, because lacking it is also penalised.
 const HEAD: f32 = 0.52;
 /// The least share of the weight that the head has in a Want of up to so many words.
-const HEAD_SHARE: f32 = 0.2;
+const HEAD_SHARE: f32 = 0.17;
 const HEAD_SHARE_WORDS: f32 = 3.0;
 /// The least share of the nouns that name the kind of thing.
-const NOUNS_SHARE: f32 = 0.42;
+const NOUNS_SHARE: f32 = 0.41;
 /// A code of this length names one model if so few listings have it, or one in so many.
 const MODEL_CHARACTERS: usize = 5;
 const MODEL_LISTINGS: u64 = 4;

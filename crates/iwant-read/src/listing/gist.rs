@@ -6,7 +6,7 @@ use iwant_core::name::{fold, words};
 
 use super::Role;
 use super::title::{first_head, is_common};
-use crate::token::{Kind, Token};
+use crate::token::{self, Gap, Kind, Token};
 use crate::vocabulary::{Class, Vocabulary};
 
 /// The words that are kept of a long name. Those further ahead mostly name a brand or a collection.
@@ -45,7 +45,13 @@ pub(super) fn of(
     let end = last_head.map_or(title.len(), |head| {
         head + 1 + title[head + 1..].iter().take_while(|it| is_open(it)).count()
     });
-    let name: Vec<_> = title[..end].iter().filter(tells).collect();
+    // The "light" of a "6-Light Chandelier" is counted, and names nothing.
+    let is_counted = |at: usize| {
+        let follows_a_number = token::previous(title, at).is_some_and(|it| it.quantity().is_some());
+        title[at].gap == Gap::Hyphen && follows_a_number && roles[at] != Role::Head && !is_a_name
+    };
+    let name = (0..end).filter(|&at| !is_counted(at)).map(|at| &title[at]);
+    let name: Vec<_> = name.filter(tells).collect();
     let is_spaced = name.iter().all(|token| token.kind != Kind::Character);
     let is_long = is_spaced && !is_a_name && name.len() > SHORT_NAME_WORDS;
     let surplus = if is_long && !vocabulary.is_head_first { name.len() - NAME_WORDS } else { 0 };

@@ -170,6 +170,7 @@ pub(crate) fn gist(listing: &Listing, vocabulary: &Vocabulary) -> String {
 fn read_title<'a>(folded: &'a str, vocabulary: &Vocabulary) -> (Vec<Token<'a>>, Vec<Role>) {
     let mut tokens = token::tokens(folded, vocabulary);
     title::mark_absences(&mut tokens);
+    title::pass_over_brackets(&mut tokens, folded, vocabulary);
     let roles = title::roles(&tokens, vocabulary);
     (tokens, roles)
 }

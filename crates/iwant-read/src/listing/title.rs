@@ -25,6 +25,29 @@ pub(super) fn mark_absences(tokens: &mut [Token<'_>]) {
     }
 }
 
+/// Lets a name go on after brackets that come before its noun: "Soft White (2700K) Light Bulb".
+pub(super) fn pass_over_brackets(tokens: &mut [Token<'_>], text: &str, vocabulary: &Vocabulary) {
+    let is_a_thing = |it: &Token<'_>| it.is_noun() && is_common(it, vocabulary);
+    let mut opened = None;
+    for at in 1..tokens.len() {
+        if tokens[at].gap != Gap::Stop {
+            continue;
+        }
+        let between = text.get(tokens[at - 1].end()..tokens[at].start).unwrap_or_default();
+        let phrase = tokens[at..].chunk_by(|_, next| next.gap.is_close()).next();
+        let names_a_thing =
+            phrase.into_iter().flatten().take_while(|it| !it.is_talk()).any(is_a_thing);
+        let is_a_figure = tokens[at].kind == Kind::Code && token::next(tokens, at).is_none();
+        match (between.trim_matches([' ', '.']), opened.take()) {
+            ("(", _) if !is_a_thing(&tokens[at - 1]) || is_a_figure => opened = Some(at),
+            (")", Some(first)) if names_a_thing => {
+                (tokens[first].gap, tokens[at].gap) = (Gap::Space, Gap::Space);
+            }
+            _ => {}
+        }
+    }
+}
+
 /// The role of each token.
 pub(super) fn roles(tokens: &[Token<'_>], vocabulary: &Vocabulary) -> Vec<Role> {
     let mut roles = Vec::with_capacity(tokens.len());

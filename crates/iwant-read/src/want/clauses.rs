@@ -178,6 +178,7 @@ impl Sentence<'_> {
             first_noun == Some(0)
                 && self.tokens[0].is(Class::VERB)
                 && words.len() > 2
+                && !self.tokens[1].is(Class::CONJUNCTION)
                 && self.together(0) == 0
         };
         opening.iter().any(|token| token.is(Class::NEED))
@@ -273,6 +274,10 @@ impl Sentence<'_> {
                 (0..head).rfind(|&at| own[at].is_noun() && count(at).as_head * 3 > count(at).all)
         {
             head = other;
+        }
+        // A "charger iPhone" is a charger. A "battery drill" is a drill, since that is no name.
+        if !is_common(&own[head], self.vocabulary) && head > 0 && own[0].is(Class::ACCESSORY) {
+            head = 0;
         }
         let is_a_name = !is_common(&own[head], self.vocabulary)
             || own[head].kind == Kind::Character

@@ -277,13 +277,22 @@ fn meant_by<'a>(word: &str, known: u64, census: &'a Census) -> Vec<Nearby<'a>> {
     let mut nearby =
         census.nearby(word, if letters < TWO_ERRORS_FROM || known > 0 { 1 } else { 2 });
     nearby.retain(|other| {
-        let starts_alike = other.term.chars().next() == word.chars().next();
+        let starts_alike = initial_sound(other.term) == initial_sound(word);
         let is_close = starts_alike || (other.distance == 1 && letters > SHARED_LETTERS);
         let is_word = other.term.len() >= ONE_ERROR_FROM
             || word.chars().all(|letter| other.term.contains(letter));
         is_close && is_word && other.count > known * MORE_USUAL
     });
     nearby
+}
+
+/// Fingers seldom slip on a word's first letter, but ears do not tell all letters apart.
+fn initial_sound(word: &str) -> Option<char> {
+    word.chars().next().map(|letter| match letter {
+        'k' | 'q' => 'c',
+        'z' => 's',
+        other => other,
+    })
 }
 
 /// A known word that differs only in its ending, for inflections that the language's table lacks.

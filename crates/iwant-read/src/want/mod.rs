@@ -28,7 +28,7 @@ pub use self::rules::Setting;
 use self::title::Title;
 pub use self::wording::{Choice, Clause, Exclusion, Likeness, Nature, Thing, Word, Wording};
 use crate::listing::title::{is_common, is_extended};
-use crate::token::{Gap, Kind, Token};
+use crate::token::{self, Gap, Kind, Token};
 use crate::vocabulary::Class;
 use crate::{Census, Reader, term};
 
@@ -147,7 +147,18 @@ impl<'a> Title<'a> {
         };
         let own_word = head.filter(|_| thing == Thing::Kind).map(|head| &read[head]);
         let gist_of_head = own_word.map_or(&*gist, Word::spelling).to_owned();
-        Some(Choice { words: read, head, thing, gist, gist_of_head, is_accessory })
+        let is_head_certain = head.is_some_and(|head| {
+            thing == Thing::Kind
+                && (is_accessory || self.ends_a_name(&tokens, words[head].at, &read[head]))
+        });
+        Some(Choice { words: read, head, thing, gist, gist_of_head, is_accessory, is_head_certain })
+    }
+
+    /// Whether a noun is the thing beyond doubt: shops write it after the same word, or it is a
+    /// proper word for something that this one does not sell.
+    fn ends_a_name(&self, tokens: &[Token<'_>], at: usize, noun: &Word) -> bool {
+        let follows = |before| self.census.has(&token::pair(before, &tokens[at]).concat());
+        noun.listings == 0 || token::previous(tokens, at).is_some_and(follows)
     }
 
     fn kind(&self, tokens: &[Token<'_>], words: &[Counted], head: Option<usize>) -> String {

@@ -55,6 +55,8 @@ pub struct Choice {
     pub gist_of_head: String,
     /// The thing often comes with other things, as a battery does.
     pub is_accessory: bool,
+    /// No other word can be the thing, as one can where buyers put details last.
+    pub is_head_certain: bool,
 }
 
 /// How a Want names what it asks for.
