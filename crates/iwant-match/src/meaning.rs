@@ -14,7 +14,8 @@ use iwant_store::listings::Seq;
 use iwant_store::vectors::{Embedded, Purpose, VectorStore};
 use rustc_hash::FxHashMap;
 use tokio::sync::Mutex;
-use tokio::task::spawn_blocking;
+
+use crate::parallel;
 
 /// Vectors that are read from the store at a time.
 const PAGE: usize = 5000;
@@ -82,11 +83,11 @@ impl Meaning {
                 return Ok(());
             };
             let gists = Arc::clone(&self.gists);
-            let add = spawn_blocking(move || {
+            let add = parallel::compute(move || {
                 let vectors = page.iter().map(|it| Ok((it.key, Vector::from_bytes(&it.bytes)?)));
                 gists.add(&vectors.collect::<Result<Vec<_>, _>>()?)
             });
-            add.await.map_err(Error::internal)?.map_err(Error::internal)?;
+            add.await?.map_err(Error::internal)?;
             *position = last;
         }
     }
@@ -121,10 +122,10 @@ impl Meaning {
             return Ok(0);
         }
         let model = Arc::clone(&self.model);
-        let vectors = spawn_blocking(move || {
+        let vectors = parallel::compute(move || {
             embed(model.as_ref(), &texts.iter().map(String::as_str).collect::<Vec<_>>())
         });
-        let vectors = vectors.await.map_err(Error::internal)??;
+        let vectors = vectors.await??;
         let rows: Vec<_> = missing.into_iter().zip(vectors.iter().map(Vector::to_bytes)).collect();
         self.store.put_vectors(self.name(), purpose, &rows).await?;
         Ok(rows.len())

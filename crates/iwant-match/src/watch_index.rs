@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::meaning::{Meaning, key_of};
 use crate::parallel;
-use crate::relevance::{Dispensable, Relevance};
+use crate::relevance::{Dispensable, Needs, Relevance};
 use crate::{Edition, Judgement, Query, Score, query};
 
 /// A term's hash. A collision costs one needless judgement, and nothing else.
@@ -57,6 +57,8 @@ pub struct Watched<K> {
 struct Pattern<K> {
     relevance: Arc<Relevance>,
     min_score: Score,
+    /// No match has less credit.
+    least_credit: f32,
     /// The highest price that any of them takes.
     ceiling: Amount,
     watches: Vec<Watch<K>>,
@@ -88,8 +90,8 @@ struct Anchors {
     terms: Vec<TermHash>,
     /// And one of these, which are others if the Want allows.
     also_one_of: TermBits,
-    /// Or else it has this similarity.
-    similarity: Option<f32>,
+    /// That gives it the credit that it needs, or else it has the similarity.
+    needs: Needs,
 }
 
 impl<K: Send + Sync + 'static> WatchIndex<K> {
@@ -161,14 +163,14 @@ impl<K: Send + Sync + 'static> WatchIndex<K> {
     fn file(mut self, mut read: Vec<(Relevance, Score)>, watches: Vec<(u32, Watch<K>)>) -> Self {
         let anchors =
             parallel::map(&mut read, |(relevance, min_score)| self.anchors(relevance, *min_score));
-        for ((relevance, min_score), Anchors { terms, also_one_of, similarity }) in
+        for ((relevance, min_score), Anchors { terms, also_one_of, needs }) in
             read.into_iter().zip(anchors)
         {
             let pattern = self.patterns.len() as u32;
             terms.into_iter().for_each(|term| {
                 self.by_term.entry(term).or_default().push(Posting { pattern, also_one_of })
             });
-            if let Some((similarity, bearing)) = similarity.zip(relevance.bearing.as_ref()) {
+            if let Some((similarity, bearing)) = needs.similarity.zip(relevance.bearing.as_ref()) {
                 let keyed = bearing
                     .wholes()
                     .zip(0..)
@@ -180,6 +182,7 @@ impl<K: Send + Sync + 'static> WatchIndex<K> {
             self.patterns.push(Pattern {
                 relevance: Arc::new(relevance),
                 min_score,
+                least_credit: if needs.similarity.is_some() { 0.0 } else { needs.credit },
                 ceiling: Amount(0),
                 watches: Vec::with_capacity(1),
             });
@@ -218,11 +221,7 @@ impl<K: Send + Sync + 'static> WatchIndex<K> {
         terms.sort_by_key(|&(_, listings, ..)| Reverse(listings));
         let anchors = essential(&terms);
         terms.sort_by_key(|(hash, ..)| !anchors.contains(hash));
-        Anchors {
-            terms: anchors,
-            also_one_of: bits(essential(&terms)),
-            similarity: needs.similarity,
-        }
+        Anchors { terms: anchors, also_one_of: bits(essential(&terms)), needs }
     }
 
     fn setting(&self, now: Timestamp) -> Setting<'_> {
@@ -253,10 +252,12 @@ impl<K: Send + Sync + 'static> WatchIndex<K> {
 
         let (price, mut matches) = (listing.price_cents, Vec::new());
         let close = close.into_iter().map(|pattern| &self.patterns[pattern as usize]);
-        for Pattern { relevance, min_score, watches, .. } in
+        for Pattern { relevance, min_score, least_credit, watches, .. } in
             close.filter(|pattern| price <= pattern.ceiling)
         {
-            let answers: Vec<_> = relevance.answers(&reading).collect();
+            let Some(answers) = relevance.answers_if_enough(&reading, *least_credit) else {
+                continue;
+            };
             let merit = relevance.merit(
                 &answers,
                 reading.title_words(),

@@ -213,10 +213,8 @@ impl ChangeFeed for SqlStore {
 
     async fn changes_since_added(&self, after: Seq, limit: usize) -> Result<Vec<(Change, Seq)>> {
         let rows = query(
-            "SELECT {packed: seq, source, source_id, body, changed_at, added_seq} FROM (
-                 SELECT seq, body, changed_at, added_seq,
-                     {sqlite: json_quote}{postgres: to_json}(source) AS source,
-                     {sqlite: json_quote}{postgres: to_json}(source_id) AS source_id
+            "SELECT {packed: seq, text source, text source_id, body, changed_at, added_seq} FROM (
+                 SELECT seq, source, source_id, body, changed_at, added_seq
                  FROM iwant_listings WHERE seq > $1 ORDER BY seq LIMIT $2) AS page",
             (after, limit),
         );

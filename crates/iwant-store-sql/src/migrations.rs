@@ -24,6 +24,7 @@ pub(crate) const MIGRATIONS: &[(&str, Script)] = migrations![
     "0007_alerts",
     "0008_grants",
     "0009_hooks",
+    "0010_watched_demand",
 ];
 
 /// Applies what is missing in one transaction, so processes that start together take turns.

@@ -4,8 +4,9 @@
 //! terms, or a gist that is near enough.
 
 use iwant_core::rules::Verdict;
+use iwant_read::ListingReading;
 
-use super::{Merit, Relevance, Score, Tier, Weighted};
+use super::{Answer, Merit, Relevance, Score, Tier, Weighted};
 
 /// Covers the difference between sums of the same credits in different orders.
 const ROUNDING: f32 = 1.0001;
@@ -52,6 +53,30 @@ impl Relevance {
         // Just under the similarity that is enough by itself, some words are needed again.
         let similarity = least(|similarity| self.bound(0.0, similarity) >= score);
         Needs { credit: credit_at(similarity), similarity: Some(similarity) }
+    }
+
+    /// A listing's [answers](Self::answers), unless they add up to less than `least_credit`. That
+    /// mostly shows before all have been looked up.
+    pub(crate) fn answers_if_enough(
+        &self,
+        reading: &ListingReading,
+        least_credit: f32,
+    ) -> Option<Vec<Answer>> {
+        let (identity, words) = self.concepts.split_last()?;
+        if identity.forms.iter().any(|form| reading.role(&form.term).is_some()) {
+            return Some(self.answers(reading).collect());
+        }
+        let mut spare = words.iter().map(|it| it.weight).sum::<f32>() * ROUNDING - least_credit;
+        let mut answers = Vec::with_capacity(self.concepts.len());
+        for (concept, answer) in words.iter().zip(self.answers(reading)) {
+            spare -= concept.weight - answer.credit;
+            if spare < 0.0 {
+                return None;
+            }
+            answers.push(answer);
+        }
+        answers.push(Answer::default());
+        Some(answers)
     }
 
     /// The keys of the gists that are at least so near.

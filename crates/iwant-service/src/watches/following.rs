@@ -71,7 +71,7 @@ impl Index {
         let joined = page.last().map_or(self.joined, |watch| watch.joined);
         let watched = |watch: IndexedWatch| Watched {
             key: (watch.number, watch.since),
-            demand: watch.want.into_demand(),
+            demand: watch.demand,
             min_score: watch.min_score,
         };
         let watches = self.watches.with(page.into_iter().map(watched).collect()).await?;

@@ -16,7 +16,7 @@
 //! |---|---|
 //! | `{rows}` | the batch as a table: after `INSERT INTO t (a, b)`, or in `WITH b (x, y) AS (…)` |
 //! | `{in_rows}` | membership in a batch of one column: `WHERE id {in_rows}` |
-//! | `{packed: a, b}` | columns of numbers or JSON, for [`Query::unpack`]. A row costs the driver more than the database, so thousands travel as one |
+//! | `{packed: a, text b}` | columns of numbers, JSON or text without control characters, for [`Query::unpack`]. A row costs the driver more than the database, so thousands travel as one |
 //! | `{postgres: …}`, `{sqlite: …}` | text for that database alone, such as `FOR UPDATE` |
 //!
 //! SQLite has one writer at a time. PostgreSQL runs transactions side by side at `READ COMMITTED`,

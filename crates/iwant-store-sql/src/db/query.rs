@@ -117,7 +117,7 @@ impl Query {
     pub(crate) async fn unpack<'a, R: DeserializeOwned + 'static, T: Send + 'static>(
         self,
         target: impl Into<Target<'a>>,
-        convert: fn(R) -> T,
+        convert: impl Fn(R) -> T + Send + 'static,
     ) -> Result<Vec<T>> {
         let mut packs: Vec<(usize, Option<String>)> = self.all(target).await?;
         packs.retain(|(rows, _)| *rows > 0);
@@ -189,7 +189,7 @@ impl Statement {
             text.push_str(before);
             match marker.split_once(':') {
                 Some((name, own)) if name == dialect => text.push_str(own),
-                Some(("packed", columns)) => text.push_str(&packed(columns)),
+                Some(("packed", columns)) => text.push_str(&packed(columns, dialect)),
                 Some(_) => {}
                 None => text.extend(["{", marker, "}"]),
             }
@@ -200,9 +200,12 @@ impl Statement {
 }
 
 /// The number of rows, and all of them as one text with a JSON array for each.
-fn packed(columns: &str) -> String {
-    let cells =
-        columns.split(',').map(|column| format!("coalesce(CAST({column} AS TEXT), 'null')"));
-    let cells = cells.collect::<Vec<_>>().join(", ',', ");
+fn packed(columns: &str, dialect: &str) -> String {
+    let quote = if dialect == "sqlite" { "json_quote" } else { "to_json" };
+    let cell = |column: &str| match column.trim().strip_prefix("text ") {
+        Some(text) => format!("coalesce(CAST({quote}({text}) AS TEXT), 'null')"),
+        None => format!("coalesce(CAST({column} AS TEXT), 'null')"),
+    };
+    let cells = columns.split(',').map(cell).collect::<Vec<_>>().join(", ',', ");
     format!("count(*), string_agg(concat('[', {cells}, ']'), '')")
 }

@@ -6,6 +6,7 @@ mod searches;
 mod unmet;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::convert::identity;
 
 use async_trait::async_trait;
 use iwant_core::watch::Event;
@@ -72,12 +73,14 @@ pub(crate) async fn note_matches(tx: &mut Transaction, events: &[(Number, &Event
             .map(|shown| shown.source.clone());
         found.entry(event.want_id).or_default().extend(sources);
     }
-    let known = query("SELECT want_id, sources FROM iwant_demand WHERE want_id {in_rows}", ());
-    let known: Vec<(WantId, Option<Json<BTreeSet<String>>>)> =
-        known.rows(found.keys().map(|want| (want,))).all(&mut *tx).await?;
+    let known = query(
+        "SELECT {packed: text want_id, sources} FROM iwant_demand WHERE want_id {in_rows}",
+        (),
+    );
+    let known: Vec<(WantId, Option<BTreeSet<String>>)> =
+        known.rows(found.keys().map(|want| (want,))).unpack(&mut *tx, identity).await?;
     let grown = known.into_iter().filter_map(|(want, known)| {
-        let (known, found) =
-            (known.map(|Json(known)| known).unwrap_or_default(), found.get(&want)?);
+        let (known, found) = (known.unwrap_or_default(), found.get(&want)?);
         (!found.is_subset(&known)).then(|| (want, Json(&known | found)))
     });
     let update = query(

@@ -3,65 +3,29 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use async_trait::async_trait;
-use iwant_core::watch::{Event, Notify, Watch};
-use iwant_core::{Amount, Currency, Timestamp, WatchId};
+use iwant_core::watch::{Event, Watch};
+use iwant_core::{Demand, Timestamp, Want, WatchId};
 use iwant_store::Result;
 use iwant_store::listings::{ListingKey, Seq};
 use iwant_store::watches::{
-    Announced, Candidate, Check, CheckKind, CheckStore, DueWatch, Followed, Following,
-    IndexedWatch, Number, Shards, Start,
+    Announced, Check, CheckKind, CheckStore, DueWatch, Followed, Following, IndexedWatch, Number,
+    Shards,
 };
+use serde::Deserialize;
 
 use super::{
-    begin, draw, following, insert_events, insert_notices, mark_cancelled, select_watches, watch_at,
+    begin, draw, due, following, insert_events, insert_notices, mark_cancelled, select_watches,
+    watch_at,
 };
 use crate::SqlStore;
 use crate::db::{Transaction, query};
 use crate::reports::note_matches;
-
-/// A batch of due watches ends with the one that takes its candidates past this.
-const BATCH_CANDIDATES: u64 = 4000;
 
 const fn code(kind: CheckKind) -> i64 {
     match kind {
         CheckKind::First => 0,
         CheckKind::Changes => 1,
         CheckKind::Live => 2,
-    }
-}
-
-impl SqlStore {
-    async fn candidates(&self, watches: &[Number]) -> Result<HashMap<Number, Vec<Candidate>>> {
-        type Row = (
-            Number,
-            String,
-            String,
-            Seq,
-            Option<Amount>,
-            Option<Currency>,
-            Option<Seq>,
-            Option<bool>,
-        );
-        let rows = query(
-            "SELECT watch, source, source_id, c.seq, lowest, currency, a.seq, sold_out
-             FROM iwant_candidates c LEFT JOIN iwant_announced a USING (watch, source, source_id)
-             WHERE watch {in_rows} ORDER BY watch, score DESC, source, source_id",
-            (),
-        );
-        let rows: Vec<Row> = rows.rows(watches.iter().map(|watch| (watch,))).all(&self.db).await?;
-        let mut candidates = HashMap::<_, Vec<_>>::new();
-        for (watch, source, source_id, seq, lowest, currency, known, sold_out) in rows {
-            let announced = lowest.zip(currency).zip(known.zip(sold_out));
-            let announced = announced.map(|((lowest, currency), (seq, sold_out))| Announced {
-                lowest,
-                currency,
-                seq,
-                sold_out,
-            });
-            let listing = ListingKey { source, source_id };
-            candidates.entry(watch).or_default().push(Candidate { listing, seq, announced });
-        }
-        Ok(candidates)
     }
 }
 
@@ -238,21 +202,25 @@ impl CheckStore for SqlStore {
         limit: usize,
         now: Timestamp,
     ) -> Result<Vec<IndexedWatch>> {
+        /// The part of a watch's `notify` that matching needs.
+        #[derive(Deserialize)]
+        struct Threshold {
+            min_score: f64,
+        }
+        type Row = (Number, Number, Seq, Threshold, Option<Demand>, Option<Box<Want>>);
         let rows = query(
-            "SELECT {packed: number, joined, since, want, notify} FROM (
-                 SELECT number, joined, since, notify,
-                     (SELECT body FROM iwant_wants n WHERE n.id = want_id) AS want
+            "SELECT {packed: number, joined, since, notify, demand, want} FROM (
+                 SELECT number, joined, since, notify, demand, CASE WHEN demand IS NULL
+                     THEN (SELECT body FROM iwant_wants n WHERE n.id = want_id) END AS want
                  FROM iwant_watches
                  WHERE joined > $2 AND ($1 >> CAST(shard AS INTEGER)) & 1 = 1 AND ends_at > $3
                  ORDER BY joined LIMIT $4) AS page",
             (shards.0, after, now, limit),
         );
-        let watch = |(number, joined, since, want, Notify { min_score, .. })| IndexedWatch {
-            number,
-            joined,
-            since,
-            want,
-            min_score,
+        let watch = |(number, joined, since, Threshold { min_score }, demand, want): Row| {
+            let demand = demand.or_else(|| want.map(|want| want.into_demand()));
+            let demand = demand.unwrap_or_else(|| Demand::new(""));
+            IndexedWatch { number, joined, since, demand, min_score }
         };
         let mut watches = rows.unpack(&self.db, watch).await?;
         watches.sort_unstable_by_key(|watch| watch.joined);
@@ -272,31 +240,7 @@ impl CheckStore for SqlStore {
         limit: usize,
         now: Timestamp,
     ) -> Result<Vec<DueWatch>> {
-        let due = query(
-            "SELECT number, waiting, checked_at, since, overflowed FROM iwant_watches
-             WHERE next_check = $1 AND due_at <= $2 AND paused_at IS NULL AND ends_at > $2
-                 AND ($3 >> CAST(shard AS INTEGER)) & 1 = 1
-             ORDER BY due_at LIMIT $4",
-            (code(kind), now, shards.0, limit),
-        );
-        let mut due: Vec<(Number, u64, Option<Timestamp>, Seq, bool)> = due.all(&self.db).await?;
-        let mut total = 0;
-        due.retain(|&(_, waiting, ..)| {
-            total += waiting;
-            total - waiting < BATCH_CANDIDATES
-        });
-        let numbers: Vec<_> = due.iter().map(|&(number, ..)| number).collect();
-        let watches = query(select_watches!("w.number {in_rows}"), ())
-            .rows(numbers.iter().map(|number| (number,)));
-        let watches = watches.all(&self.db).await?.into_iter().map(|row| watch_at(row, now));
-        let mut watches: HashMap<_, _> = watches.collect();
-        let mut candidates = self.candidates(&numbers).await?;
-        let whole = due.into_iter().filter_map(|(number, _, checked_at, since, overflowed)| {
-            let candidates = candidates.remove(&number).unwrap_or_default();
-            let (watch, start) = (watches.remove(&number)?, Start { since, overflowed });
-            Some(DueWatch { number, watch, checked_at, start, candidates })
-        });
-        Ok(whole.collect())
+        due::watches(&self.db, code(kind), shards, limit, now).await
     }
 
     async fn announced(

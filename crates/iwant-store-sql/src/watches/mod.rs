@@ -3,6 +3,7 @@
 mod alerts;
 mod checks;
 mod deliveries;
+mod due;
 mod following;
 mod oversight;
 mod owners;

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use iwant_core::watch::{Attempt, DeliveryStatus, Event, EventRecord, Watch, WatchStatus};
-use iwant_core::{EventId, Timestamp, Want, WatchId};
+use iwant_core::{Demand, EventId, Timestamp, Want, WatchId};
 use iwant_store::listings::Seq;
 use iwant_store::reports::Insight;
 use iwant_store::watches::{Creation, IncomingWatch, Number, Shards, WatchLimits, WatchStore};
@@ -104,6 +104,13 @@ async fn running_in_all(
     query(count, (agent, now)).one(tx).await.map(|(count,)| count)
 }
 
+/// What of a Want has a bearing on its matches.
+fn watched(want: &Want) -> Json<Demand> {
+    let mut demand = want.demand();
+    (demand.origin, demand.extensions) = Default::default();
+    Json(demand)
+}
+
 pub(super) async fn insert_watches(
     tx: &mut Transaction,
     owner: &Owner,
@@ -117,11 +124,11 @@ pub(super) async fn insert_watches(
     }
     let numbers = draw(tx, watches.len()).await?;
     let insert = query(
-        "WITH new (number, id, want_id, shard, notify, host, secret, interval_ms, due_at, since, ends_at)
+        "WITH new (number, id, want_id, shard, notify, host, secret, interval_ms, due_at, since, ends_at, demand)
              AS ({rows})
          INSERT INTO iwant_watches
              (number, id, want_id, shard, notify, host, secret, interval_ms, due_at, since, ends_at,
-              agent, end_user, ends_as, running, agent_running, next_check, waiting, overflowed, closed)
+              demand, agent, end_user, ends_as, running, agent_running, next_check, waiting, overflowed, closed)
          SELECT new.*, $1, $2, $3, $4, $5, 0, 0, 0, 0 FROM new",
         (&owner.agent, end_user(owner), WatchStatus::Expired, running, running_in_all),
     )
@@ -130,7 +137,7 @@ pub(super) async fn insert_watches(
         let shard = digest(&number.to_be_bytes()).rem_euclid(Shards::COUNT.into());
         let interval_ms = u64::from(notify.check_interval_seconds) * 1000;
         let queue = host.as_ref().map(|host| queue_name(host, &owner.agent));
-        (number, id, want.id, shard, Json(notify), queue, secret, interval_ms, created_at, head, want.expires_at)
+        (number, id, want.id, shard, Json(notify), queue, secret, interval_ms, created_at, head, want.expires_at, watched(want))
     }));
     insert.execute(tx).await.map(drop)
 }
@@ -227,9 +234,10 @@ impl WatchStore for SqlStore {
         // A check counts only if `checked_at` is what it was when the check began.
         let restart = query(
             "UPDATE iwant_watches
-             SET next_check = 0, due_at = $4, checked_at = COALESCE(checked_at + 1, $4), since = $5
+             SET next_check = 0, due_at = $4, checked_at = COALESCE(checked_at + 1, $4), since = $5,
+                 demand = $6
              WHERE want_id = $1 AND agent = $2 AND end_user = $3 AND ends_at > $4",
-            (want.id, &owner.agent, end_user(owner), want.updated_at, head),
+            (want.id, &owner.agent, end_user(owner), want.updated_at, head, watched(want)),
         );
         if restart.execute(&mut tx).await? == 0 {
             return Ok(false);

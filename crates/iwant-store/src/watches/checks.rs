@@ -1,6 +1,6 @@
 use async_trait::async_trait;
 use iwant_core::watch::{Event, Watch};
-use iwant_core::{Amount, Currency, Timestamp, Want};
+use iwant_core::{Amount, Currency, Demand, Timestamp};
 
 use super::Number;
 use crate::Result;
@@ -38,8 +38,8 @@ pub struct IndexedWatch {
     pub joined: Number,
     /// The position of the change feed that its first check searched.
     pub since: Seq,
-    /// What it watches for.
-    pub want: Want,
+    /// What it watches for. Its `origin` and `extensions` may be left out.
+    pub demand: Demand,
     /// The least score that it announces.
     pub min_score: f64,
 }
