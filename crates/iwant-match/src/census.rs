@@ -4,11 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
-use iwant_core::{Error, Result};
+use iwant_core::Result;
 use iwant_read::Census;
 use iwant_store::meta::RarityStore;
 use tokio::sync::Mutex;
-use tokio::task::spawn_blocking;
+
+use crate::parallel;
 
 /// A census with its number in the store, which is 0 if it is not from there.
 #[derive(Debug, Default)]
@@ -104,8 +105,8 @@ impl CensusCache {
     async fn load(&self, version: u64) -> Result<Option<Arc<Edition>>> {
         let Some(store) = &self.store else { return Ok(None) };
         let Some(bytes) = store.rarity(version).await? else { return Ok(None) };
-        let census = spawn_blocking(move || Census::from_bytes(bytes).unwrap_or_default());
-        Ok(Some(Arc::new(Edition { version, census: census.await.map_err(Error::internal)? })))
+        let census = parallel::compute(move || Census::from_bytes(bytes).unwrap_or_default());
+        Ok(Some(Arc::new(Edition { version, census: census.await? })))
     }
 }
 

@@ -258,9 +258,13 @@ fn embed(model: &dyn Model, texts: &[&str]) -> Result<Vec<Vector>> {
 }
 
 impl Bearing {
-    /// The vector of a listing's gist, unless that is pending.
-    pub(crate) fn gist(&self, key: u64) -> Option<Vector> {
-        self.gists.get(key)
+    /// How near the gist with this key is to each choice, up to where its vector is pending.
+    pub(crate) fn closeness_of(&self, key: u64) -> impl Iterator<Item = Option<Closeness>> {
+        self.choices.iter().map_while(move |choice| {
+            let Some(vectors) = choice else { return Some(None) };
+            let [whole, head] = self.gists.similarities(key, vectors)?;
+            Some(Some(Closeness { whole, head }))
+        })
     }
 
     /// How near a gist is to each choice.

@@ -84,7 +84,7 @@ impl Query {
         Evidence {
             answers: self.relevance.answers(reading).collect(),
             title_words: reading.title_words(),
-            closeness: self.relevance.closeness(key_of(reading.gist())),
+            closeness: self.relevance.closeness(key_of(reading.gist())).collect(),
             is_excluded: self.relevance.exclusion(reading).is_some(),
             is_vouched: false,
         }

@@ -237,12 +237,12 @@ impl<K: Send + Sync + 'static> WatchIndex<K> {
         let postings = hashes.iter().filter_map(|hash| self.by_term.get(hash)).flatten();
         let close = postings.filter(|posting| posting.also_one_of & present != 0);
         let mut close: Vec<_> = close.map(|posting| posting.pattern).collect();
+        let gist = key_of(reading.gist());
         if let Some(meaning) = &self.meaning {
-            let (gist, (patterns, similarity)) =
-                (meaning.gist(key_of(reading.gist()))?, &self.by_meaning);
+            let (vector, (patterns, similarity)) = (meaning.gist(gist)?, &self.by_meaning);
             close.extend(
                 patterns
-                    .nearest(&gist, *similarity, usize::MAX)
+                    .nearest(&vector, *similarity, usize::MAX)
                     .iter()
                     .map(|near| (near.key >> 8) as u32),
             );
@@ -258,12 +258,8 @@ impl<K: Send + Sync + 'static> WatchIndex<K> {
             let Some(answers) = relevance.answers_if_enough(&reading, *least_credit) else {
                 continue;
             };
-            let merit = relevance.merit(
-                &answers,
-                reading.title_words(),
-                || relevance.closeness(key_of(reading.gist())),
-                *min_score,
-            );
+            let closeness: Vec<_> = relevance.closeness(gist).collect();
+            let merit = relevance.merit(&answers, reading.title_words(), &closeness, *min_score);
             let Some(merit) = merit.filter(|_| relevance.exclusion(&reading).is_none()) else {
                 continue;
             };

@@ -78,6 +78,18 @@ impl Neighbours {
         Some(table.compare(*table.rows.get(&key)?, query))
     }
 
+    /// The same to each of several queries.
+    pub fn similarities<const N: usize>(
+        &self,
+        key: u64,
+        queries: &[Vector; N],
+    ) -> Option<[f32; N]> {
+        let table = self.table();
+        let table = table.as_ref()?;
+        let row = *table.rows.get(&key)?;
+        Some(queries.each_ref().map(|query| table.compare(row, query)))
+    }
+
     /// Up to `limit` vectors with a similarity of `at_least` or more, the nearest first, and equal
     /// ones by key. Pass -1 for the nearest however far, or `usize::MAX` for all that are as near.
     ///

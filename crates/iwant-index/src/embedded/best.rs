@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use iwant_core::Amount;
 use iwant_core::rules::Facts;
 use iwant_match::catalogue::{Page, Shortlist, Standing};
-use iwant_match::relevance::{Answer, Needs};
+use iwant_match::relevance::Answer;
 use iwant_match::{Judge, Judgement, Score};
 use tantivy::{DocId, Result};
 
@@ -15,6 +15,9 @@ use super::scan::{Collector, Scanner};
 use super::segment::Segment;
 use super::snapshot::Snapshot;
 use super::weighing::Scales;
+
+/// Few gists have this similarity, and without it few words make no listing the right kind.
+const NEAREST: f32 = 0.57;
 
 /// Which verdicts a pass looks for.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,12 +50,14 @@ struct Best<'a, 's> {
 
 impl Collector for Best<'_, '_> {
     fn least_credit(&mut self) -> f32 {
-        self.scales.needs(self.bar).credit
+        self.scales.least_credit(self.bar)
     }
 
-    fn collect(&mut self, doc: DocId, given: &[AnswerId]) {
+    fn collect(&mut self, doc: DocId, given: &[AnswerId], is_near: bool) {
         let (segment, page, judge) = (self.segment, self.page, self.scales.judge);
-        let Some((merit, most)) = self.scales.merit(segment, doc, given, self.bar) else { return };
+        let Some((merit, most)) = self.scales.merit(segment, doc, given, is_near, self.bar) else {
+            return;
+        };
         let key_rank = segment.key_rank(doc);
         let at_best = (page.order.at_best(most), key_rank);
         if self.shortlist.last().is_some_and(|&last| at_best > last)
@@ -80,7 +85,9 @@ impl Collector for Best<'_, '_> {
     }
 }
 
-/// Goes by the words first. Only if those leave room on the page are the gists looked at too.
+/// With a model, any listing could be of the right kind by its gist, and comparing gists is dear.
+/// So it looks for well-worded listings first, then also at the nearest gists, and only if those
+/// leave room on the page at all that are related.
 pub(super) fn finalists<'a>(
     snapshot: &'a Snapshot,
     scanner: &mut Scanner<'a>,
@@ -88,14 +95,23 @@ pub(super) fn finalists<'a>(
     sought: Sought,
     page: &'a Page,
 ) -> Result<Finalists<'a>> {
-    let scales = Scales::new(judge, scanner.answers);
+    let (relevance, scales) = (judge.query().relevance(), Scales::new(judge, scanner.answers));
     let mut pass = Pass { snapshot, scanner, scales, sought, page, bar: page.min_score };
-    let by_words = pass.run(&[])?;
-    match pass.scales.needs(pass.bar) {
-        Needs { similarity: Some(similarity), .. } => {
-            pass.run(&judge.query().relevance().neighbours(similarity))
+    let well_worded = Score::from_thousandths(relevance.bound(0.0, 1.0).thousandths() + 1);
+    if page.min_score >= well_worded {
+        return Ok(pass.run(None)?.0);
+    }
+    if page.order.at_best(well_worded).bar() >= well_worded {
+        pass.bar = well_worded;
+        if let (finalists, true) = pass.run(None)? {
+            return Ok(finalists);
         }
-        Needs { similarity: None, .. } => Ok(by_words),
+        pass.bar = page.min_score;
+    }
+    let (finalists, _) = pass.run(Some(NEAREST))?;
+    match relevance.needs(pass.bar).similarity.filter(|&similarity| similarity < NEAREST) {
+        Some(similarity) => Ok(pass.run(Some(similarity))?.0),
+        None => Ok(finalists),
     }
 }
 
@@ -109,8 +125,10 @@ struct Pass<'a, 's> {
 }
 
 impl<'a> Pass<'a, '_> {
-    fn run(&mut self, gists: &[u64]) -> Result<Finalists<'a>> {
+    /// The best by their words or with at least this similarity, and whether they fill the page.
+    fn run(&mut self, similarity: Option<f32>) -> Result<(Finalists<'a>, bool)> {
         let Self { snapshot, sought, page, .. } = *self;
+        let gists = self.scales.set_apart(similarity);
         let criteria = self.scales.judge.query().criteria();
         let prices = if sought == Sought::Matches {
             criteria.prices()
@@ -132,7 +150,7 @@ impl<'a> Pass<'a, '_> {
             self.scanner.scan(
                 segment,
                 segment.priced(&prices),
-                &segment.with_gists(gists),
+                &segment.with_gists(&gists),
                 &mut best,
             )?;
             let entries = best.shortlist.into_entries();
@@ -152,6 +170,6 @@ impl<'a> Pass<'a, '_> {
             entries.retain(|((standing, _), ..)| standing.score() >= self.bar);
             entries.reverse();
         }
-        Ok(finalists)
+        Ok((finalists, standings.len() == page.limit))
     }
 }

@@ -27,11 +27,11 @@ struct Relevant<'a, 's> {
 
 impl Collector for Relevant<'_, '_> {
     fn least_credit(&mut self) -> f32 {
-        self.scales.needs(self.min_score).credit
+        self.scales.least_credit(self.min_score)
     }
 
-    fn collect(&mut self, doc: DocId, given: &[AnswerId]) {
-        let merit = self.scales.merit(self.segment, doc, given, self.min_score);
+    fn collect(&mut self, doc: DocId, given: &[AnswerId], is_near: bool) {
+        let merit = self.scales.merit(self.segment, doc, given, is_near, self.min_score);
         let merit = merit.filter(|_| !self.segment.reader.is_deleted(doc));
         self.found.extend(merit.map(|(merit, _)| (doc, merit)));
     }
@@ -45,8 +45,7 @@ pub(super) fn matches<'a>(
 ) -> Result<Tally> {
     let (mut tally, mut scales) = (Tally::default(), Scales::new(judge, scanner.answers));
     let (min_score, prices) = (page.min_score, judge.query().criteria().prices());
-    let similarity = scales.needs(min_score).similarity;
-    let gists = similarity.map(|it| judge.query().relevance().neighbours(it)).unwrap_or_default();
+    let gists = scales.set_apart(judge.query().relevance().needs(min_score).similarity);
     for segment in &snapshot.segments {
         let mut relevant = Relevant { scales: &mut scales, segment, min_score, found: Vec::new() };
         scanner.scan(

@@ -39,8 +39,8 @@ pub(super) trait Collector {
     /// Listings whose credits add up to less are of no use. It never falls.
     fn least_credit(&mut self) -> f32;
 
-    /// Considers a listing, with its answer to each concept.
-    fn collect(&mut self, doc: DocId, given: &[AnswerId]);
+    /// Considers a listing, with its answer to each concept and whether it is among the near ones.
+    fn collect(&mut self, doc: DocId, given: &[AnswerId], is_near: bool);
 }
 
 /// The listings that have one term in one role.
@@ -222,7 +222,7 @@ impl<'a> Scanner<'a> {
         for &offset in &offsets[..kept] {
             let own = &given[offset * concepts..][..concepts];
             if !excluded.contains(offset) || answers.get(own[concepts - 1]).grade == Grade::Exact {
-                collector.collect(doc(offset), own);
+                collector.collect(doc(offset), own, are_near.contains(offset));
             }
         }
         if offsets.len() > WINDOW / 32 {

@@ -39,7 +39,7 @@ pub(super) fn rank(
         page.limit,
         |entry, segment, doc, answers| {
             // Reading its text again would cost more than finding it did.
-            let closeness = query.relevance().closeness(segment.gist(doc));
+            let closeness = query.relevance().closeness(segment.gist(doc)).collect();
             let evidence = Evidence {
                 answers: answers.into(),
                 title_words: segment.title_words(doc),

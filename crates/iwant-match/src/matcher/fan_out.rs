@@ -8,13 +8,12 @@ use futures_util::FutureExt as _;
 use futures_util::future::{OptionFuture, join, join_all};
 use iwant_core::{Demand, Error, Result};
 use iwant_store::listings::Seq;
-use tokio::task::spawn_blocking;
 
 use super::Matcher;
 use super::search::{Scope, SearchOptions};
 use crate::catalogue::{Hit, Misses, Page, Tally};
 use crate::judge::{Judge, Sifted};
-use crate::{SourceQuery, SupplySource};
+use crate::{SourceQuery, SupplySource, parallel};
 
 /// What the catalogue is called when it fails, and so cannot name its sources.
 pub(super) const CATALOGUE: &str = "catalogue";
@@ -112,8 +111,8 @@ async fn ask(
     let candidates = within(source.deadline(), source.search(&query)).await?;
     let (judge, name, now) = (Arc::clone(judge), source.name().to_owned(), options.now);
     let (is_incomplete, page) = (candidates.is_incomplete, page.clone());
-    let sifted = spawn_blocking(move || judge.sift(&name, candidates, &page, now));
-    Ok((sifted.await.map_err(Error::internal)??, is_incomplete))
+    let sifted = parallel::compute(move || judge.sift(&name, candidates, &page, now));
+    Ok((sifted.await??, is_incomplete))
 }
 
 /// Gives a call to the catalogue its deadline.

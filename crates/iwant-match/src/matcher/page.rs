@@ -5,14 +5,13 @@ use std::collections::{HashMap, HashSet};
 use std::mem::take;
 use std::sync::Arc;
 
-use iwant_core::{Error, Listing, NearMiss, Result, Variant};
-use tokio::task::spawn_blocking;
+use iwant_core::{Listing, NearMiss, Result, Variant};
 
 use super::Matcher;
 use super::fan_out::{Answers, in_time};
-use crate::Catalogue;
 use crate::catalogue::{Hit, Keys, Kin, Miss, Misses, Page, Rank};
 use crate::judge::Judge;
+use crate::{Catalogue, parallel};
 
 /// For each offer, the first match of it in the total order. That one's source keeps the offer.
 #[derive(Default)]
@@ -121,10 +120,10 @@ async fn matching_twins(
     }
     let (entries, judge, order) =
         (in_time(catalogue.kin(Kin::Twins, offers)).await?, Arc::clone(judge), page.order);
-    let mut hits: Vec<_> =
-        spawn_blocking(move || entries.into_iter().filter_map(|it| judge.hit(it, order)).collect())
-            .await
-            .map_err(Error::internal)?;
+    let mut hits: Vec<_> = parallel::compute(move || {
+        entries.into_iter().filter_map(|it| judge.hit(it, order)).collect()
+    })
+    .await?;
     hits.retain(|hit| hit.standing.score() >= page.min_score);
     Ok(hits)
 }

@@ -43,16 +43,20 @@ impl Relevance {
         }
     }
 
+    /// The least total of credits with which a listing of at most this similarity scores so much.
+    pub fn least_credit(&self, score: Score, similarity: f32) -> f32 {
+        least(|credit| self.bound(credit, similarity) >= score)
+    }
+
     /// What it takes to score so much.
     pub fn needs(&self, score: Score) -> Needs {
-        let credit_at = |similarity| least(|credit| self.bound(credit, similarity) >= score);
-        let credit = credit_at(1.0);
+        let credit = self.least_credit(score, 1.0);
         if self.bearing.is_none() || credit > 0.0 {
             return Needs { credit, similarity: None };
         }
         // Just under the similarity that is enough by itself, some words are needed again.
         let similarity = least(|similarity| self.bound(0.0, similarity) >= score);
-        Needs { credit: credit_at(similarity), similarity: Some(similarity) }
+        Needs { credit: self.least_credit(score, similarity), similarity: Some(similarity) }
     }
 
     /// A listing's [answers](Self::answers), unless they add up to less than `least_credit`. That

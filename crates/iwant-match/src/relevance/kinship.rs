@@ -233,15 +233,15 @@ impl Kinship {
             || whole >= enough::FOR_A_SYNONYM
     }
 
-    /// The most that words of this merit and these signs come to, however near the gist is.
-    pub(super) fn at_best(self, words: Merit, signs: Signs) -> Merit {
-        self.with_meaning(words, Closeness { whole: 1.0, head: 1.0 }, signs)
+    /// The most that words of this merit and these signs come to with a similarity of at most `whole`.
+    pub(super) fn at_best(self, words: Merit, whole: f32, signs: Signs) -> Merit {
+        let signs = Signs { lacks_the_narrowing: false, ..signs };
+        self.with_meaning(words, Closeness { whole, head: 1.0 }, signs)
     }
 
-    /// The most that words of this merit come to with a similarity of at most `whole`.
+    /// The same with any signs.
     pub(super) fn bound(self, words: Merit, whole: f32) -> Merit {
         let is_named = self.say != Say::All;
-        let signs = Signs { is_named, differs_in_details: true, ..Signs::default() };
-        self.with_meaning(words, Closeness { whole, head: 1.0 }, signs)
+        self.at_best(words, whole, Signs { is_named, differs_in_details: true, ..Signs::default() })
     }
 }

@@ -124,10 +124,8 @@ impl Relevance {
 
     /// How near the gist with this key is to each choice. Empty without a model, and while the
     /// gist's vector is pending.
-    pub fn closeness(&self, gist: u64) -> Vec<Option<Closeness>> {
-        let closeness =
-            self.bearing.as_ref().and_then(|bearing| Some(bearing.closeness(&bearing.gist(gist)?)));
-        closeness.unwrap_or_default()
+    pub fn closeness(&self, gist: u64) -> impl Iterator<Item = Option<Closeness>> {
+        self.bearing.iter().flat_map(move |bearing| bearing.closeness_of(gist))
     }
 
     /// The exclusion that leaves a listing out.
@@ -141,31 +139,29 @@ impl Relevance {
         })
     }
 
-    /// A listing's merit, unless that cannot score `bar`. Its `closeness` is asked for only if it can.
-    pub fn merit<C: AsRef<[Option<Closeness>]>>(
+    /// A listing's merit, unless that cannot score `bar`.
+    pub fn merit(
         &self,
         answers: &[Answer],
         title_words: u8,
-        closeness: impl FnOnce() -> C,
+        closeness: &[Option<Closeness>],
         bar: Score,
     ) -> Option<Merit> {
-        let reaches = |merit: &Merit| merit.score(Verdict::default()) >= bar;
-        if self.bearing.is_none() {
-            return Some(self.best_choice(answers, title_words, &[]).1).filter(reaches);
-        }
-        (self.at_best(answers, title_words) >= bar)
-            .then(|| self.best_choice(answers, title_words, closeness().as_ref()).1)
-            .filter(reaches)
+        let (_, merit) = self.best_choice(answers, title_words, closeness);
+        (merit.score(Verdict::default()) >= bar).then_some(merit)
     }
 
-    /// No listing with these answers scores more, however near its gist is.
-    pub fn at_best(&self, answers: &[Answer], title_words: u8) -> Score {
+    /// No listing with these answers scores more whose gist has at most this similarity, or is pending.
+    pub fn at_best(&self, answers: &[Answer], title_words: u8, similarity: f32) -> Score {
         if is_itself(answers) {
             return Score::MAX;
         }
         let at_best = |choice: &Weighted| {
             let (words, signs) = choice.merit(&self.concepts, answers, title_words);
-            choice.kinship.at_best(words, signs).score(Verdict::default())
+            let merits =
+                [choice.kinship.by_words(words), choice.kinship.at_best(words, similarity, signs)];
+            let [by_words, with_meaning] = merits.map(|merit| merit.score(Verdict::default()));
+            by_words.max(with_meaning)
         };
         self.choices.iter().map(at_best).max().unwrap_or_default()
     }
