@@ -6,7 +6,9 @@ use iwant_service::catalogue::{Description, Values};
 
 use crate::output::{print, print_json, table};
 
-pub(crate) async fn run(settings: Settings, json: bool) -> Result<()> {
+pub(crate) async fn run(mut settings: Settings, json: bool) -> Result<()> {
+    // Counting needs no model, nor the vectors that come with one.
+    settings.meaning = Some("off".into());
     let app = App::builder(settings).build().await?;
     app.catch_up().await?;
     let description = app.describe_catalogue().await?;

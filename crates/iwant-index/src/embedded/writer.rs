@@ -64,7 +64,8 @@ pub(super) fn files_in(folder: &Path) -> PathBuf {
 
 pub(super) struct Writer {
     writer: IndexWriter,
-    merging: Merging,
+    /// Many changes are waiting, so merges are put off.
+    is_behind: bool,
     /// Hashes of the keys that were added since the last commit.
     added: FxHashSet<u64>,
     /// It is last, so that it outlives the writer's threads.
@@ -81,7 +82,8 @@ impl Writer {
     pub(super) fn start_merges(mut self, committed: &Snapshot) -> Self {
         let segments = committed.segments.iter().map(|segment| &segment.reader);
         let sizes: Vec<_> = segments.map(|it| (it.num_docs(), it.num_deleted_docs())).collect();
-        if self.merging.spared(&sizes) < sizes.len()
+        let merging = Merging { is_behind: self.is_behind };
+        if merging.spared(&sizes) < sizes.len()
             && let Err(error) = self.commit(&committed.stamp)
         {
             tracing::warn!(%error, "the index could not be merged");
@@ -118,15 +120,14 @@ impl Writer {
             .num_worker_threads(parallel::cores().min(MOST_THREADS))
             .num_merge_threads(1);
         let writer = index.writer_with_options(options.build())?;
-        let merging = Merging { is_behind: false };
-        writer.set_merge_policy(Box::new(merging));
-        Ok(Self { writer, merging, added: FxHashSet::default(), _lock: lock })
+        writer.set_merge_policy(Box::new(Merging { is_behind: false }));
+        Ok(Self { writer, is_behind: false, added: FxHashSet::default(), _lock: lock })
     }
 
     /// Says whether many changes are waiting, and returns whether they were until now.
     pub(super) fn set_behind(&mut self, is_behind: bool) -> bool {
         self.writer.set_merge_policy(Box::new(Merging { is_behind }));
-        std::mem::replace(&mut self.merging.is_behind, is_behind)
+        std::mem::replace(&mut self.is_behind, is_behind)
     }
 
     /// Takes in changes that follow those of `committed`.

@@ -15,7 +15,7 @@ use iwant_read::Facet;
 use serde_json::{Value, json};
 
 use super::candidates::{self, Reach, answers, filter};
-use super::layout::{hash, key};
+use super::layout::{hash, id_start, key};
 
 /// With the query's own clauses, it stays under a cluster's limit of 1,024.
 const MOST_SHORTFALLS: usize = 64;
@@ -27,7 +27,7 @@ pub(super) struct Best {
     pub(super) shortlist: Shortlist<Rank, Entry>,
     pub(super) tally: Tally,
     /// A listing that changed between two replies comes twice, and so does one with a near gist.
-    considered: HashSet<String>,
+    considered: HashSet<(String, String)>,
     seen: Vec<Merits>,
 }
 
@@ -81,7 +81,7 @@ impl Best {
 
     pub(super) fn consider(&mut self, entry: Entry) {
         let (judge, page, query) = (&self.judge, &self.page, self.judge.query());
-        if !self.considered.insert(key(&entry.source, &entry.listing.source_id)) {
+        if !self.considered.insert((entry.source.clone(), entry.listing.source_id.clone())) {
             return;
         }
         let reading = judge.reader().read_listing(&entry.listing);
@@ -157,11 +157,24 @@ impl Best {
         )
     }
 
+    /// The listings whose keys sort before this one's, and perhaps a few more. A range of keys
+    /// costs a cluster more than all the rest of a search, so it is for ids that begin alike.
+    fn up_to_the_key_of(&self, Rank { source, source_id, .. }: &Rank) -> Value {
+        let start = id_start(source_id);
+        let begins_alike = |(_, id): &&(String, String)| id_start(id) == start;
+        if self.considered.iter().filter(begins_alike).count() > self.page.limit {
+            return json!({"range": {"key": {"lte": key(source, source_id)}}});
+        }
+        let in_its_source =
+            [json!({"term": {"source": source}}), json!({"range": {"id_start": {"lte": start}}})];
+        json!({"bool": {"should": [{"range": {"source": {"lt": source}}}, {"bool": {"filter": in_its_source}}]}})
+    }
+
     /// The listings that may come before the last one if they are in its band, where a column tells.
     fn ahead_of(&self, last: &Rank) -> Option<Value> {
         let priced =
             |least: u64, most: u64| filter(&Prefilter::Within("price", least as f64, most as f64));
-        let by_key = json!({"range": {"key": {"lte": key(&last.source, &last.source_id)}}});
+        let by_key = self.up_to_the_key_of(last);
         let entry = self.shortlist.last_thing()?;
         let but_in_its_currency = |range| {
             let currency = filter(&Prefilter::OneOf(

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::stamp::Stamp;
 
 /// Raise it with any change to this file or to `Facts::columns`, and indexes are built again.
-pub(super) const VERSION: u32 = 3;
+pub(super) const VERSION: u32 = 4;
 /// The id of the one document that is no listing.
 pub(super) const CONTENTS_ID: &str = "contents";
 
@@ -43,6 +43,7 @@ pub(super) fn definition(alias: &str) -> Value {
                 // With an index, a range of keys would be answered by listing half of them.
                 "key": {"type": "keyword", "index": false},
                 "title_words": {"type": "short", "index": false}, "added": {"type": "long"},
+                "id_start": {"type": "long"},
                 "facts": {"type": "object", "dynamic": true},
             },
         },
@@ -52,6 +53,13 @@ pub(super) fn definition(alias: &str) -> Value {
 /// Names a listing. Keys sort as ties are settled: by source, then id.
 pub(super) fn key(source: &str, source_id: &str) -> String {
     format!("{source}\0{source_id}")
+}
+
+/// The first bytes of an id as a number, which never sorts the other way than the id.
+pub(super) fn id_start(source_id: &str) -> u64 {
+    let bytes = std::array::from_fn(|at| source_id.as_bytes().get(at).copied().unwrap_or(0));
+    // A cluster's numbers have a sign.
+    u64::from_be_bytes(bytes) >> 1
 }
 
 pub(super) fn hash(hash: u64) -> String {
@@ -81,6 +89,7 @@ pub(super) fn action(change: Change, added: Seq, reader: &Reader) -> String {
     let document = json!({
         "key": key,
         "source": source,
+        "id_start": id_start(&source_id),
         "currency": listing.price_currency,
         "terms": reading.terms().map(|(text, role)| term(text, role)).collect::<Vec<_>>(),
         "marks": reading.facts().marks(),

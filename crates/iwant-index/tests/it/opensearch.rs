@@ -83,6 +83,19 @@ async fn reading_stops_at_a_cap_and_says_so() {
 
 #[tokio::test]
 #[ignore = "needs OpenSearch"]
+async fn ties_among_ids_that_begin_alike_are_not_read_one_by_one() {
+    let mut shop = Shop::new().await;
+    let id = |number| format!("gid://shop/Product/{number:05}");
+    shop.put("shop", (0..10_100).map(|number| listing(id(number), "Brake pads", 1))).await;
+    let (server, _) = open(&shop).await;
+    server.index.catch_up().await.unwrap();
+    let page = server.page(&Demand::new("brake pad"), 2, None).await.response;
+    let ids: Vec<_> = page.matches.into_iter().map(|shown| shown.source_id).collect();
+    assert_eq!((ids, page.degraded), (vec![id(0), id(1)], false));
+}
+
+#[tokio::test]
+#[ignore = "needs OpenSearch"]
 async fn what_a_busy_cluster_refuses_is_sent_again() {
     let refusals = Arc::new(AtomicUsize::new(0));
     let counted = refusals.clone();

@@ -166,7 +166,9 @@ async fn a_revised_watch_starts_over_and_remembers(store: &impl Store) {
     assert_eq!((again.watch.want.demand().price_cents, again.start.since), (Some(Amount(300)), 7));
     assert_eq!(store.announced(again.number, &[key("1")]).await.unwrap(), [Some(SEEN)]);
     assert_eq!(store.record_checks(&[check(&again, 21)], at(21)).await.unwrap(), 1);
-    assert_eq!(store.joined_watches(Shards::ALL, joined, 9, at(21)).await.unwrap().len(), 1);
+    let rejoined = store.joined_watches(Shards::ALL, joined, 9, at(21)).await.unwrap();
+    let budgets: Vec<_> = rejoined.iter().map(|watch| watch.demand.price_cents).collect();
+    assert_eq!(budgets, [Some(Amount(300))]);
     assert!(!revise(owner(), 400, 100_000).await);
 }
 
