@@ -188,6 +188,8 @@ fn unit(text: &str) -> Option<(&'static Unit, &str)> {
     let (first, rest) = unit_word(start)?;
     let between = rest.strip_prefix('.').unwrap_or(rest);
     let two_words = unit_word(between.strip_prefix([' ', '-', '/', '·']).unwrap_or(between))
+        // The 3 of "7 ft. 3 in." is no power.
+        .filter(|(second, _)| !second.starts_with(char::is_numeric))
         .and_then(|(second, rest)| Some((Unit::spelt(&[first, second].concat())?, rest)));
     let (unit, rest) = two_words.or_else(|| Some((Unit::spelt(first)?, rest)))?;
 
@@ -237,6 +239,8 @@ mod tests {
             ("150 000 km", 150_000.0, 150_000.0, "km", ""),
             ("-10°c bag", -10.0, -10.0, "°C", " bag"),
             ("68 m2", 68.0, 68.0, "m²", ""),
+            ("7 ft. 3 in.", 7.0, 7.0, "ft", " 3 in."),
+            ("5 m 2 pack", 5.0, 5.0, "m", " 2 pack"),
             ("4ftx8ft", 4.0, 4.0, "ft", "x8ft"),
             ("3-in-1", 3.0, 3.0, "", "-in-1"),
             ("10/100", 10.0, 10.0, "", "/100"),

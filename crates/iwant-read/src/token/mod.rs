@@ -211,17 +211,12 @@ fn times(ahead: &str, between: &str, before: &[Token<'_>]) -> Option<usize> {
 fn gap(between: &str, before: Option<&Token<'_>>) -> Gap {
     let stops =
         |it| matches!(it, ';' | ':' | '(' | ')' | '[' | ']' | '|' | '!' | '?' | '\n' | '。' | '、');
-    // The point after "5 ft. 3 in" is the unit's.
-    let ends_a_sentence = |word: &Token<'_>| {
-        let last_word = word.text.rsplit(' ').next().filter(|_| word.quantity().is_some());
-        last_word.unwrap_or(word.text).len() >= WHOLE_WORD
-    };
     let between = &between[clitic(between)..];
     match between {
         " " => Gap::Space,
         "" => Gap::None,
         "-" => Gap::Hyphen,
-        ". " if before.is_some_and(ends_a_sentence) => Gap::Stop,
+        ". " if before.is_some_and(|word| word.text.len() >= WHOLE_WORD) => Gap::Stop,
         "/" | " / " | " & " | " + " => Gap::Join,
         _ if between.contains(stops) => Gap::Stop,
         _ if between.contains(',') => Gap::Comma,
