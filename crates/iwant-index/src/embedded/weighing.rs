@@ -16,7 +16,8 @@ const MOST_IN_A_SIGNATURE: usize = ((Signature::BITS - u8::BITS) / AnswerId::BIT
 pub(super) struct Scales<'a> {
     pub(super) judge: &'a Judge,
     pub(super) answers: &'a Answers<'a>,
-    /// The most similarity of a listing that a scan does not call near.
+    /// The most similarity of a listing that a scan does not call near, but for the few just
+    /// above it that the search for neighbours misses.
     similarity: f32,
     /// For the last score that was asked about.
     least_credit: Option<(Score, f32)>,

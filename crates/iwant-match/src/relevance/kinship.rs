@@ -84,7 +84,7 @@ enum Say {
 pub(super) struct Signs {
     /// The listing is for the thing.
     pub(super) is_for_it: bool,
-    /// It has the Want's one word, but as no more than a part of its name.
+    /// It has the Want's one word, but only within its name or for what comes with it.
     pub(super) is_named_after_it: bool,
     /// It lacks the noun that narrows a short Want, as an office chair lacks "massage".
     pub(super) lacks_the_narrowing: bool,

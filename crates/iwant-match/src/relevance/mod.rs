@@ -166,7 +166,8 @@ impl Relevance {
         self.choices.iter().map(at_best).max().unwrap_or_default()
     }
 
-    /// No listing with the same gist scores more, unless an answer of its own [may beat](Answer::may_beat) one of these.
+    /// No listing with the same gist scores more, unless one of its answers
+    /// [may beat](Answer::may_beat) one of these.
     pub fn ceiling(
         &self,
         answers: &[Answer],
@@ -311,7 +312,9 @@ impl Weighted {
         let lacks = |at: usize| answers[at].grade == Grade::Missing;
         let signs = Signs {
             is_for_it: lead.is_some_and(|lead| lead.role == Some(Role::Served)),
-            is_named_after_it: kind == Grade::Doubtful && required == 1,
+            is_named_after_it: kind <= Grade::Doubtful
+                && required == 1
+                && lead.is_none_or(|lead| lead.role.is_some()),
             lacks_the_narrowing: is_short && self.narrowing.is_some_and(lacks),
             lacks_the_head: self.lead.is_some_and(lacks),
             is_named,

@@ -276,7 +276,8 @@ impl Sentence<'_> {
             head = other;
         }
         // A "charger iPhone" is a charger. A "battery drill" is a drill, since that is no name.
-        if !is_common(&own[head], self.vocabulary) && head > 0 && own[0].is(Class::ACCESSORY) {
+        let is_a_known_name = !is_common(&own[head], self.vocabulary) && count(head).all > 0;
+        if is_a_known_name && own[0].is(Class::ACCESSORY) {
             head = 0;
         }
         let is_a_name = !is_common(&own[head], self.vocabulary)
