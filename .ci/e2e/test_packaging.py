@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tarfile
 import tomllib
+import uuid
 
 import pytest
 
@@ -51,7 +52,8 @@ def share_features(folder):
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("repository")
+    # Cargo would take what it once built from the same address for this commit's.
+    folder = tmp_path_factory.mktemp(f"repository-{uuid.uuid4().hex}-")
     run("git", "init", "-q", cwd=folder)
     run("git", "fetch", "-q", "--update-shallow", ROOT, "HEAD", cwd=folder)
     run("git", "checkout", "-q", "-B", "main", "FETCH_HEAD", cwd=folder)
