@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import tarfile
 import tomllib
-import uuid
 
 import pytest
 
@@ -52,8 +51,7 @@ def share_features(folder):
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    # Cargo would take what it once built from the same address for this commit's.
-    folder = tmp_path_factory.mktemp(f"repository-{uuid.uuid4().hex}-")
+    folder = tmp_path_factory.mktemp("repository")
     run("git", "init", "-q", cwd=folder)
     run("git", "fetch", "-q", "--update-shallow", ROOT, "HEAD", cwd=folder)
     run("git", "checkout", "-q", "-B", "main", "FETCH_HEAD", cwd=folder)
@@ -83,6 +81,10 @@ def crates(repository, tmp_path_factory):
 
 @pytest.fixture
 def from_git(repository, tmp_path):
+    # Cargo takes what it once built from git for current, whatever the address and the commit.
+    members = json.loads(run("cargo", "metadata", "--no-deps", "--format-version=1", cwd=ROOT))
+    ours = [f"--package={member['name']}" for member in members["packages"]]
+    run("cargo", "clean", "--profile=ci", *ours, cwd=ROOT)
     run(*INSTALL, tmp_path, "--git", repository.as_uri(), *PROGRAMS, cwd=tmp_path)
     return tmp_path / "bin"
 
