@@ -71,7 +71,7 @@ def test_the_first_results_are_what_was_asked_for(site, shared, name, wants):
 
 @pytest.mark.parametrize(
     ("name", "meaning", "floor"),
-    [("homedepot", "off", 0.41), ("abt_buy", "off", 0.958), ("abt_buy", "", 0.96)],
+    [("homedepot", "off", 0.41), ("abt_buy", "off", 0.96), ("abt_buy", "", 0.96)],
 )
 def test_relevance_does_not_fall(site, shared, name, meaning, floor):
     folder = shared / "data" / name
